@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Rate = Annotated[float | None, typer.Option("--rate", metavar="HZ", help="Sample rate, for a file that gives none.")]
+Channels = Annotated[
+    str | None,
+    typer.Option("--channels", help="Channels to use: a list, or a mapping such as A=CH1,B=-CH2 (a minus inverts)."),
+]
+Join = Annotated[bool, typer.Option("--join", help="The files given are channels of one recording.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML report.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]

@@ -1,0 +1,1 @@
+"""Model files: the card, the features and the runtime."""

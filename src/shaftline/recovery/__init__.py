@@ -1,0 +1,1 @@
+"""Current references that keep a faulty drive running."""

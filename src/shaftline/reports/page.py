@@ -1,0 +1,49 @@
+"""Self-contained HTML pages: templates in, figures embedded, users' text escaped."""
+
+import base64
+import io
+from typing import Any
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#cc79a7", "#7a7a7a", "#000000")
+FAULT_COLOUR = "#c62828"
+
+PLOT_STYLE: dict[Any, Any] = {
+    "axes.grid": True,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler("color", COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "lines.linewidth": 1.0,
+    "text.parse_math": False,  # a dollar sign in a user's label is no formula
+}
+styled = matplotlib.rc_context(PLOT_STYLE)  # decorates each function that draws a Figure
+
+
+def _data_url(figure: Figure) -> str:
+    png = io.BytesIO()
+    with matplotlib.rc_context(PLOT_STYLE):
+        figure.savefig(png, format="png", dpi=144, metadata={"Software": None})
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+
+
+_templates = Environment(
+    loader=PackageLoader("shaftline.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters["data_url"] = _data_url
+
+
+def render(template: str, **context: Any) -> str:
+    """Fill a template. In it, `figure | data_url` embeds a Matplotlib figure."""
+    return _templates.get_template(template).render(context)

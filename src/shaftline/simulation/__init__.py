@@ -1,0 +1,1 @@
+"""Simulated drives and thrusters. Nothing outside this package imports Numba."""

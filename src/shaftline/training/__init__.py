@@ -1,0 +1,1 @@
+"""Methods, splits, metrics and export."""
