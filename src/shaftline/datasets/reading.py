@@ -1,0 +1,109 @@
+"""Reading a data set from a folder with a manifest, or with a folder a label."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from shaftline.channels import ChannelChoice
+from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN, DataSet, Example
+from shaftline.errors import InputError
+from shaftline.files import is_recording, open_source, read_table
+
+MANIFEST = "manifest.csv"
+
+Row = dict[str, str]
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    *,
+    rate_hz: float | None = None,
+    channels: ChannelChoice | None = None,
+    unlabelled: str | None = None,
+) -> DataSet:
+    """`path` is the folder or its manifest. `unlabelled` is the label of recordings that are given none."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: does not exist; give a folder with {MANIFEST}, or with a folder a label")
+    manifest = path if path.is_file() else _entry(path, MANIFEST)
+    if manifest.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise InputError(f"{path}: is no data set; give a folder with {MANIFEST}, or with a folder a label")
+    examples = _listed(manifest, unlabelled, rate_hz) if manifest.exists() else _filed(path, unlabelled)
+    return DataSet((replace(example, rate_hz=rate_hz, channels=channels) for example in examples), name=str(path))
+
+
+def _filed(folder: Path, unlabelled: str | None) -> Iterator[Example]:
+    files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and is_recording(path))
+    files = [file for file in files if not any(part.startswith((".", "__MACOSX")) for part in file.parts)]
+    filed = [file for file in files if len(file.parts) > 1]
+    if files and not filed and unlabelled is None:
+        raise InputError(
+            f"{folder}: its recordings have no labels; add {MANIFEST} with the columns file and label, "
+            "move them into a folder a label, or use --healthy-only if all are healthy"
+        )
+    for file in filed or files:
+        label = file.parts[0].strip() if filed else str(unlabelled)
+        yield Example(file.as_posix(), label, file.as_posix(), {"": folder / file})
+
+
+def _listed(manifest: Path, unlabelled: str | None, rate_hz: float | None) -> Iterator[Example]:
+    recordings: dict[str, list[Row]] = defaultdict(list)
+    for row in read_table(manifest, required=["file"] if unlabelled else ["file", "label"]):
+        if (version := row.pop(VERSION_COLUMN, "")).isdecimal() and int(version) > FORMAT_VERSION:
+            raise InputError(f"{manifest}: is of format {version}, newer than this shaftline reads; upgrade shaftline")
+        if not row["file"]:
+            raise InputError(
+                f"{manifest}: a row labelled {row.get('label', '')!r} names no file; complete or remove it"
+            )
+        recordings[row.get("recording", "").casefold() or row["file"]].append(row)
+    for recording, rows in recordings.items():
+        labels = {row["label"].casefold(): row["label"] for row in rows if row.get("label")}
+        fallback = unlabelled if "label" not in rows[0] else labels.popitem()[1] if len(labels) == 1 else None
+        by_label: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            if not (label := row.get("label") or fallback):
+                raise InputError(f"{manifest}: {row['file']} has no label; give it one, or remove its row")
+            by_label[label.casefold()].append({**row, "label": label})
+        for same in by_label.values():
+            yield from _examples(manifest, recording, same, rate_hz)
+
+
+def _examples(manifest: Path, recording: str, rows: list[Row], rate_hz: float | None) -> Iterator[Example]:
+    """Files of different sensors were recorded together. Files of one sensor are pieces, one after another."""
+    sensors: dict[str, list[tuple[Path, Row]]] = defaultdict(list)
+    for row in rows:
+        path = _locate(manifest, row["file"])
+        role = row.get("sensor", "").casefold()
+        if not role and len(rows) > 1:
+            role = "+".join(open_source(path, rate_hz=rate_hz).header.names).casefold()
+        sensors[role].append((path, row))
+    if len({len(files) for files in sensors.values()}) > 1:
+        raise InputError(f"{manifest}: recording {recording!r} has more files of one sensor than of another; split it")
+    roles = sorted(sensors)
+    for together in zip(*(sensors[role] for role in roles), strict=True):
+        columns = {key: value for _, row in reversed(together) for key, value in row.items() if value}
+        name, label = " + ".join(row["file"] for _, row in together), columns.pop("label")
+        named = roles if len(roles) > 1 or "sensor" in columns else [""]
+        origins = {role: path for role, (path, _) in zip(named, together, strict=True)}
+        yield Example(
+            name, label, recording, origins, {k: v for k, v in columns.items() if k not in ("file", "sensor")}
+        )
+
+
+def _locate(manifest: Path, file: str) -> Path:
+    """A manifest typed on Windows has backslashes, and may not match a name's letter case."""
+    path = manifest.parent
+    for part in Path(file.replace("\\", "/")).parts:
+        path = _entry(path, part)
+    if not path.is_file():
+        raise InputError(f"{manifest}: lists {file}, which is not there; correct the name, or remove its row")
+    return path
+
+
+def _entry(folder: Path, name: str) -> Path:
+    if (folder / name).exists() or not folder.is_dir():
+        return folder / name
+    alike = [path for path in folder.iterdir() if path.name.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else folder / name

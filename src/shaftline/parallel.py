@@ -1,0 +1,121 @@
+"""The one parallel map: in order, resumable, with a progress bar on standard error."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import ExitStack
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+QUIET_S = 1.0  # work that ends sooner shows no bar
+WORTH_PROCESSES_S = 8.0  # starting them takes a second or two
+TASKS_AHEAD = 4  # for each worker: enough to keep it busy, few enough to bound memory
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    description: str,
+    jobs: int | None = 1,
+    recall: Callable[[Item], Result | None] | None = None,
+    executor: Executor | None = None,
+) -> Iterator[Result]:
+    """Give `function(item)` for each item, in order.
+
+    `jobs` is the number of processes. None means every core, once the work has proved long enough to repay starting
+    them; as with any pool, a script that asks for processes needs an `if __name__ == "__main__"` guard. `executor`
+    runs the work elsewhere instead. `recall` resumes: it gives the result that an earlier run left, or None.
+
+    >>> list(parallel_map(abs, [-1, 2], description="Measuring"))
+    [1, 2]
+    """
+    results = _results(function, items, jobs, recall or (lambda _: None), executor)
+    return progress(results, total=len(items), description=description)
+
+
+def progress(steps: Iterable[Result], *, total: int, description: str) -> Iterator[Result]:
+    """Pass `steps` through, and show a bar if they take long and standard error is a terminal."""
+    started, bar = time.monotonic(), None
+    with ExitStack() as stack:
+        for done, step in enumerate(steps, start=1):
+            if bar is None and done < total and time.monotonic() - started > QUIET_S and sys.stderr.isatty():
+                from rich.console import Console
+                from rich.markup import escape
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+                bar.add_task(escape(description), total=total)
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=done)
+            yield step
+
+
+def _results(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    jobs: int | None,
+    recall: Callable[[Item], Result | None],
+    executor: Executor | None,
+) -> Iterator[Result]:
+    workers = jobs or _cores()
+    waiting = deque(items)
+    spent_s: list[float] = []
+    while waiting and executor is None and (workers == 1 or (jobs is None and not _worth_it(spent_s, len(waiting)))):
+        item = waiting.popleft()
+        if (result := recall(item)) is None:
+            started = time.monotonic()
+            result = function(item)
+            spent_s = [*spent_s[-7:], time.monotonic() - started]
+        yield result
+    if not waiting:
+        return
+    with ExitStack() as stack:
+        if executor is None:
+            executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
+            stack.callback(executor.shutdown, cancel_futures=True)
+        running: deque[Future[tuple[Result, list[Warning]]]] = deque()
+        while waiting or running:
+            while waiting and len(running) < TASKS_AHEAD * workers:
+                item = waiting.popleft()
+                if (result := recall(item)) is None:
+                    running.append(executor.submit(_with_warnings, function, item))
+                else:
+                    running.append(Future())
+                    running[-1].set_result((result, []))
+            result, raised = running.popleft().result()
+            for warning in raised:
+                warnings.warn(warning, stacklevel=2)
+            yield result
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _worth_it(spent_s: list[float], remaining: int) -> bool:
+    """Go by the quickest recent item, since the first pays for imports and compiling."""
+    return len(spent_s) > 1 and remaining > 1 and min(spent_s) * remaining > WORTH_PROCESSES_S
+
+
+def _start_worker() -> None:
+    from threadpoolctl import threadpool_limits
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent alone answers Ctrl-C
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    threadpool_limits(1)
+
+
+def _with_warnings(function: Callable[[Item], Result], item: Item) -> tuple[Result, list[Warning]]:
+    """Carry a worker's warnings home, where the caller's filters and format apply."""
+    with warnings.catch_warnings(record=True) as raised:
+        result = function(item)
+    return result, [w.message for w in raised if isinstance(w.message, Warning)]
