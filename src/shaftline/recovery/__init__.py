@@ -1,1 +1,5 @@
-"""Current references that keep a faulty drive running."""
+"""Current references that keep a faulty six-phase drive running."""
+
+from shaftline.recovery.strategies import ROTOR_ANGLES_RAD, recover, references
+
+__all__ = ["ROTOR_ANGLES_RAD", "recover", "references"]
