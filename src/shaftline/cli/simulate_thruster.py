@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from shaftline.cli.options import Seed
+from shaftline.cli.train import Jobs
 from shaftline.errors import InputError
 
 Noise = Annotated[
@@ -67,7 +68,7 @@ def dataset(
     count: Annotated[int, typer.Option(min=1, max=1_000_000, help="Drive: number of runs.")] = 220,
     phases: Annotated[int, typer.Option(metavar="3|6", help="Drive.")] = 6,
     file_format: Annotated[str, typer.Option("--format", help="npz, csv, wav, flac or parquet.")] = "npz",
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes.  [default: every core, for long work]")] = None,
+    jobs: Jobs = None,
     seed: Seed = 0,
 ) -> None:
     """Simulate a labelled data set. After an interruption, the same command resumes."""

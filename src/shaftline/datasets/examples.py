@@ -56,9 +56,9 @@ class DataSet:
         if not given:
             raise InputError(f"{name}: holds no recordings; add a manifest.csv, or a folder of recordings a label")
         counts = Counter(example.label for example in given)
-        spelling = {_meaning(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+        spelling = {meaning(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
         self.name = name
-        self.examples = tuple(replace(example, label=spelling[_meaning(example.label)]) for example in given)
+        self.examples = tuple(replace(example, label=spelling[meaning(example.label)]) for example in given)
 
     @classmethod
     def from_recordings(cls, recordings: Sequence[Any], labels: Sequence[object], **columns: Sequence[object]) -> Self:
@@ -84,6 +84,11 @@ class DataSet:
         columns = {key: [row.get(key, "") for row in rows] for key in rows[0] if key != "label"}
         return cls.from_recordings(runs, [row["label"] for row in rows], **columns)
 
+    def opened_with(self, *, rate_hz: float | None, channels: ChannelChoice | None) -> Self:
+        """The same recordings, with a rate for files that give none, or a choice of channels."""
+        examples = (replace(e, rate_hz=rate_hz or e.rate_hz, channels=channels or e.channels) for e in self.examples)
+        return type(self)(examples, name=self.name)
+
     @property
     def labels(self) -> tuple[str, ...]:
         """Healthy first, then by name."""
@@ -95,9 +100,11 @@ class DataSet:
 
 def open_sensors(origins: Sequence[Origin], *, rate_hz: float | None, channels: ChannelChoice | None) -> list[Source]:
     """Open the files of one recording, each at its own rate. `channels` chooses among the channels of them all."""
+    if not origins:
+        raise InputError("no recording was given; give at least one file")
     if len(origins) == 1:
         return [open_source(origins[0], rate_hz=rate_hz, channels=channels)]
-    sources = [_open_at_own_rate(origin, rate_hz) for origin in origins]
+    sources = [open_at_own_rate(origin, rate_hz) for origin in origins]
     if channels is None:
         return sources
     picks = resolve([c for source in sources for c in source.header.channels], channels, sources[0].header.name)
@@ -111,7 +118,7 @@ def open_sensors(origins: Sequence[Origin], *, rate_hz: float | None, channels: 
     return chosen
 
 
-def _open_at_own_rate(origin: Origin, rate_hz: float | None) -> Source:
+def open_at_own_rate(origin: Origin, rate_hz: float | None) -> Source:
     """Among several recorders, `rate_hz` is for those whose files give none."""
     try:
         return open_source(origin)
@@ -121,5 +128,6 @@ def _open_at_own_rate(origin: Origin, rate_hz: float | None) -> Source:
         return open_source(origin, rate_hz=rate_hz)
 
 
-def _meaning(label: str) -> str:
+def meaning(label: str) -> str:
+    """Equal for two spellings of one label."""
     return "healthy" if is_healthy(label) else " ".join(label.casefold().split())

@@ -3,13 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from shaftline.channels import ChannelChoice
-from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN, DataSet, Example
+from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN, DataSet, Example, open_at_own_rate
 from shaftline.errors import InputError
-from shaftline.files import is_recording, open_source, read_table
+from shaftline.files import is_recording, read_table
 
 MANIFEST = "manifest.csv"
 
@@ -20,7 +18,6 @@ def read_dataset(
     path: str | os.PathLike[str],
     *,
     rate_hz: float | None = None,
-    channels: ChannelChoice | None = None,
     unlabelled: str | None = None,
 ) -> DataSet:
     """`path` is the folder or its manifest. `unlabelled` is the label of recordings that are given none."""
@@ -31,7 +28,7 @@ def read_dataset(
     if manifest.suffix.lower() not in (".csv", ".tsv", ".txt"):
         raise InputError(f"{path}: is no data set; give a folder with {MANIFEST}, or with a folder a label")
     examples = _listed(manifest, unlabelled, rate_hz) if manifest.exists() else _filed(path, unlabelled)
-    return DataSet((replace(example, rate_hz=rate_hz, channels=channels) for example in examples), name=str(path))
+    return DataSet(examples, name=str(path)).opened_with(rate_hz=rate_hz, channels=None)
 
 
 def _filed(folder: Path, unlabelled: str | None) -> Iterator[Example]:
@@ -77,7 +74,7 @@ def _examples(manifest: Path, recording: str, rows: list[Row], rate_hz: float | 
         path = _locate(manifest, row["file"])
         role = row.get("sensor", "").casefold()
         if not role and len(rows) > 1:
-            role = "+".join(open_source(path, rate_hz=rate_hz).header.names).casefold()
+            role = "+".join(open_at_own_rate(path, rate_hz).header.names).casefold()
         sensors[role].append((path, row))
     if len({len(files) for files in sensors.values()}) > 1:
         raise InputError(f"{manifest}: recording {recording!r} has more files of one sensor than of another; split it")

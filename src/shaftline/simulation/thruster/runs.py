@@ -95,12 +95,12 @@ def thruster_runs(
             Propeller(condition, serial),
             pwm_us=command,
             duration_s=duration_s,
-            seed=int(run_seed),
+            seed=run_seed,
             noise=Path(noise[run_seed % len(noise)]) if noise else None,
             snr_db=snr_db,
         )
         for condition, serial, command in itertools.product(conditions, serials, pwm_us)
-        for run_seed in [rng.integers(2**31)]
+        for run_seed in [int(rng.integers(2**31))]
     ]
 
 

@@ -1,0 +1,73 @@
+"""Which sensor and frequencies carried a decision: what is lost when each part in turn is made like the rival's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaftline.diagnosis.propeller.tally import Tally
+from shaftline.models.description import fields, pitch_hz
+from shaftline.models.model import Model
+
+MOST_REASONS = 5
+SMALLEST_SHARE = 0.05
+BANDS_AN_OCTAVE = 2
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`feature` is "spectrum", "level" or "waveform shape". `share` is its part of all that spoke for the label."""
+
+    sensor: str
+    feature: str
+    low_hz: float | None = None
+    high_hz: float | None = None
+    share: float = 0.0
+
+    def __str__(self) -> str:
+        if self.low_hz is None:
+            return f"the {self.feature} of {self.sensor}"
+        return f"{self.sensor} at {self.low_hz:g}-{self.high_hz:g} Hz"
+
+
+def explain(model: Model, tally: Tally) -> tuple[Evidence, ...]:
+    """Strongest first. Empty for a method with features of its own, and for a healthy-only model's "healthy"."""
+    label, sums = tally.outcome()
+    card = model.card
+    if label is None or card.typical is None or (card.healthy_only and label == tally.healthy):
+        return ()
+    rival = tally.healthy
+    if rival is None or rival == label:
+        rival = next(int(k) for k in np.argsort(sums.nats)[::-1] if k != label)
+    mean = np.asarray(sums.features) / sums.windows
+    parts = _merged(_parts(model, pitch_hz(mean[0], card.window_s)))
+    trials = np.tile(mean, (len(parts) + 1, 1))
+    for trial, columns in zip(trials[1:], parts.values(), strict=True):
+        trial[columns] = card.typical[rival, columns]
+    logits = model.logits(model.run(trials))
+    leads = logits[:, label] - logits[:, rival]
+    losses = np.maximum(leads[0] - leads[1:], 0)
+    shares = losses / max(losses.sum(), 1e-9)
+    ranked = sorted(zip(shares.tolist(), parts, strict=True), key=lambda pair: -pair[0])[:MOST_REASONS]
+    return tuple(replace(part, share=round(share, 2)) for share, part in ranked if share >= SMALLEST_SHARE)
+
+
+def _parts(model: Model, pitch: float) -> Iterator[tuple[Evidence, NDArray[np.intp]]]:
+    for field in fields(model.surveyor)[1:]:
+        one = model.card.inputs[field.input]
+        if field.places is None:
+            yield Evidence(one.title, "level" if field.kind == "level" else "waveform shape"), field.columns
+            continue
+        hertz = field.places * (pitch if field.kind in ("lines", "under") else 1)
+        bands = np.floor(BANDS_AN_OCTAVE * np.log2(hertz))
+        for band in np.unique(bands[hertz < one.band_hz]):
+            low, high = (float(f"{min(2 ** (edge / BANDS_AN_OCTAVE), one.band_hz):.2g}") for edge in (band, band + 1))
+            yield Evidence(one.title, "spectrum", low, high), field.columns[bands == band]
+
+
+def _merged(parts: Iterator[tuple[Evidence, NDArray[np.intp]]]) -> dict[Evidence, list[int]]:
+    merged: dict[Evidence, list[int]] = {}
+    for part, columns in parts:
+        merged.setdefault(part, []).extend(columns.tolist())
+    return merged

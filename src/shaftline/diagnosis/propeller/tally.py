@@ -1,0 +1,166 @@
+"""Weighing windows one after another: when a fault or a doubt has lasted long enough, and what it all comes to."""
+
+from collections import Counter, deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from shaftline.datasets import is_healthy
+from shaftline.diagnosis.propeller.timeline import Timeline
+from shaftline.findings import Finding, Status
+from shaftline.models.card import Card
+from shaftline.models.gate import State
+from shaftline.models.model import Judgement
+from shaftline.recording import Floats
+
+# Neighbouring windows err together, so none counts for more than 20 to 1, and it takes four of those to turn.
+MOST_NATS = 3.0
+DRIFT_NATS = 0.5
+TURNING_NATS = 9.5
+DOUBT_WINDOWS = 5
+FINDINGS_KEPT = 200
+DOUBTS = {
+    State.DEAD_SENSOR: ("dead sensor", "a sensor gives a flat signal; check its cable and power"),
+    State.UNRECOGNISED: (
+        "unrecognised",
+        "the signal is not that of the machine the model knows: noise masks it, or it is another machine",
+    ),
+}
+
+
+@dataclass
+class Sums:
+    """Totals over some judged windows."""
+
+    windows: int = 0
+    nats: Floats | float = 0.0  # each label's log-probability under the leader's, limited
+    probabilities: Floats | float = 0.0
+    score: float = 0.0
+    features: Floats | float = 0.0
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(
+            self.windows + other.windows,
+            self.nats + other.nats,
+            self.probabilities + other.probabilities,
+            self.score + other.score,
+            self.features + other.features,
+        )
+
+    def probability(self, label: int) -> float:
+        return float(np.asarray(self.probabilities)[label] / self.windows)
+
+
+class Outcome(NamedTuple):
+    """The label, None if there is none to give, and the windows that speak for it."""
+
+    label: int | None
+    sums: Sums
+
+
+class Tally:
+    """A cumulative-sum test turns to "fault", and the same test turns back."""
+
+    def __init__(self, card: Card) -> None:
+        self._card = card
+        self.healthy = next((k for k, label in enumerate(card.labels) if is_healthy(label)), None)
+        self._faults = np.array([k for k in range(len(card.labels)) if k != self.healthy])
+        self._last_sample_s = card.window_s - 1 / max(one.rate_hz for one in card.inputs)
+        self.states: Counter[State] = Counter()
+        self.timeline = Timeline(card)
+        self.findings: deque[Finding] = deque(maxlen=FINDINGS_KEPT)
+        self.first_onset_s: float | None = None
+        self.fault: int | None = None
+        self._all, self._past_faults, self._episode, self._run = Sums(), Sums(), Sums(), Sums()
+        self._lead, self._run_onset_s = 0.0, 0.0
+        self._doubt: State | None = None
+        self._doubting, self._doubt_onset_s = 0, 0.0
+
+    def add(self, start_s: Floats, judgement: Judgement) -> list[Finding]:
+        logs = np.log(judgement.probabilities + 1e-30)
+        nats = np.maximum(logs - logs.max(axis=1, keepdims=True), -MOST_NATS)
+        against = logs[:, self._faults].max(axis=1) - logs[:, self.healthy or 0]
+        scores = np.zeros(len(logs)) if judgement.scores is None else judgement.scores
+        found: list[Finding] = []
+        for k, (at_s, state) in enumerate(zip(start_s.tolist(), map(State, judgement.states.tolist()), strict=True)):
+            window = Sums(1, nats[k], judgement.probabilities[k], float(scores[k]), judgement.features[k])
+            self.states[state] += 1
+            self.timeline.add(at_s, state, judgement.probabilities[k], window.score)
+            found += self._weigh_doubt(at_s, state)
+            if state is not State.JUDGED:
+                self._lead = max(self._lead - DRIFT_NATS, 0.0)
+                continue
+            self._all += window
+            if self.healthy is not None:
+                found += self._weigh_fault(at_s, window, min(max(float(against[k]), -MOST_NATS), MOST_NATS))
+        self.findings.extend(found)
+        return found
+
+    def outcome(self) -> Outcome:
+        """A fault that lasted decides, however late or brief. Otherwise the whole does, if most of it was judged."""
+        faulty = self._past_faults + self._episode + (Sums() if self.fault is None else self._run)
+        if faulty.windows:
+            return Outcome(self._worst(faulty), faulty)
+        if self._all.windows <= sum(self.states[doubt] for doubt in DOUBTS):
+            return Outcome(None, self._all)
+        return Outcome(int(np.argmax(self._all.nats)), self._all)
+
+    def _worst(self, sums: Sums) -> int:
+        return int(self._faults[np.asarray(sums.nats)[self._faults].argmax()])
+
+    def _weigh_fault(self, at_s: float, window: Sums, nats: float) -> list[Finding]:
+        if self._lead == 0:
+            if self.fault is not None:
+                self._episode += self._run
+            self._run, self._run_onset_s = Sums(), at_s
+        self._run += window
+        self._lead = max(self._lead + (nats if self.fault is None else -nats) - DRIFT_NATS, 0.0)
+        if self._lead >= TURNING_NATS:
+            return self._raise(at_s) if self.fault is None else self._end(at_s)
+        return [] if self.fault is None else self._relabel(at_s)
+
+    def _raise(self, at_s: float) -> list[Finding]:
+        self._episode, self._run, self._lead = self._run, Sums(), 0.0
+        self._episode_onset_s = self._run_onset_s
+        self.first_onset_s = self._run_onset_s if self.first_onset_s is None else self.first_onset_s
+        self.fault = self._worst(self._episode)
+        return [self._fault_finding(self.fault, at_s)]
+
+    def _end(self, at_s: float) -> list[Finding]:
+        assert self.fault is not None and self.healthy is not None
+        confidence = self._run.probability(self.healthy)
+        ended = self._finding(self.fault, Status.HEALTHY, self._run_onset_s, at_s, confidence, "is no longer seen")
+        self._past_faults += self._episode
+        self._episode, self._run, self._lead, self.fault = Sums(), Sums(), 0.0, None
+        return [ended]
+
+    def _relabel(self, at_s: float) -> list[Finding]:
+        assert self.fault is not None
+        nats, leader = np.asarray(self._episode.nats), self._worst(self._episode)
+        if nats[leader] - nats[self.fault] < TURNING_NATS:
+            return []
+        reason = f"now looks more like {self._card.labels[leader]}"
+        ended = self._finding(self.fault, Status.HEALTHY, at_s, at_s, self._episode.probability(leader), reason)
+        self.fault = leader
+        return [ended, self._fault_finding(leader, at_s)]
+
+    def _fault_finding(self, label: int, at_s: float) -> Finding:
+        reason = f"in {self._episode.windows} windows" + ("" if self._card.validation else " (model not validated)")
+        return self._finding(label, Status.FAULT, self._episode_onset_s, at_s, self._episode.probability(label), reason)
+
+    def _finding(self, label: int, status: Status, onset_s: float, at_s: float, confidence: float, why: str) -> Finding:
+        name = self._card.labels[label]
+        return Finding(name, status, onset_s, at_s + self._last_sample_s, confidence, f"{name} {why}")
+
+    def _weigh_doubt(self, at_s: float, state: State) -> list[Finding]:
+        """Count up on each window that speaks for a change, and down on each that does not."""
+        if self._doubting == 0:
+            self._doubt_onset_s = at_s
+        self._doubting = max(self._doubting + (1 if (state in DOUBTS) == (self._doubt is None) else -1), 0)
+        if self._doubting < DOUBT_WINDOWS:
+            return []
+        condition, reason = DOUBTS[self._doubt or state]
+        status, reason = (Status.HEALTHY, "the doubt has passed") if self._doubt else (Status.UNDETERMINED, reason)
+        self._doubt, self._doubting = None if self._doubt else state, 0
+        return [Finding(condition, status, self._doubt_onset_s, at_s + self._last_sample_s, 1.0, reason)]

@@ -1,0 +1,84 @@
+"""A model's verdict on a recording, in plain words."""
+
+from dataclasses import dataclass
+
+from shaftline.diagnosis.propeller.explanation import Evidence
+from shaftline.diagnosis.propeller.tally import DOUBTS, Tally
+from shaftline.diagnosis.propeller.timeline import Span
+from shaftline.findings import Diagnosis, Status
+from shaftline.models.card import Card
+from shaftline.models.gate import State
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelDiagnosis(Diagnosis):
+    """`score` and `threshold` are a healthy-only model's: higher is worse. `onset_s` is when a lasting fault began."""
+
+    label: str | None = None
+    score: float | None = None
+    threshold: float | None = None
+    onset_s: float | None = None
+    validated: bool = False
+    judged_s: float = 0.0
+    idle_s: float = 0.0
+    undetermined_s: float = 0.0
+    evidence: tuple[Evidence, ...] = ()
+    timeline: tuple[Span, ...] = ()
+
+
+def verdict(name: str, card: Card, tally: Tally, evidence: tuple[Evidence, ...]) -> ModelDiagnosis:
+    label, sums = tally.outcome()
+    judged_s, idle_s = (tally.states[state] * card.window_s for state in (State.JUDGED, State.IDLE))
+    undetermined_s = sum(tally.states[doubt] for doubt in DOUBTS) * card.window_s
+    score = sums.score / sums.windows if card.healthy_only and label is not None else None
+    if label is None:
+        status, sentences = Status.UNDETERMINED, [f"Cannot tell: {_why_not(card, tally)}"]
+    else:
+        status, sentences = _judged(card, tally, label, score)
+        if evidence:
+            sentences.append(f"Decided mostly by {' and '.join(map(str, evidence[:2]))}")
+        left_out = [f"{s:g} s {what}" for s, what in ((idle_s, "idle"), (undetermined_s, "not recognised")) if s]
+        sentences.append(", ".join([f"{judged_s:g} s judged", *left_out]))
+    if card.validation is None:
+        sentences.append("The model is not validated: it had too few recordings to be tested")
+    if card.simulated:
+        sentences.append("The model was trained on simulated recordings only")
+    return ModelDiagnosis(
+        file=name,
+        status=status,
+        reason=". ".join(sentences) + ".",
+        confidence=0.0 if label is None else round(sums.probability(label), 4),
+        findings=tuple(tally.findings),
+        label=None if label is None else card.labels[label],
+        score=None if score is None else round(score, 4),
+        threshold=card.calibration.threshold,
+        onset_s=tally.first_onset_s,
+        validated=card.validation is not None,
+        judged_s=judged_s,
+        idle_s=idle_s,
+        undetermined_s=undetermined_s,
+        evidence=evidence,
+        timeline=tally.timeline.spans(),
+    )
+
+
+def _judged(card: Card, tally: Tally, label: int, score: float | None) -> tuple[Status, list[str]]:
+    if tally.healthy is None:
+        doubt = "None of the model's labels is healthy or normal, so it cannot say whether that is a fault"
+        return Status.UNDETERMINED, [f"Most like {card.labels[label]}", doubt]
+    against = "" if score is None else f" (score {score:.2f}, threshold {card.calibration.threshold:.2f})"
+    if label == tally.healthy:
+        known = f"No sign of {' or '.join(card.labels[k] for k in range(len(card.labels)) if k != label)}"
+        return Status.HEALTHY, [f"Like the healthy recordings{against}" if card.healthy_only else known]
+    found = f"Unlike the healthy recordings{against}" if card.healthy_only else f"Found {card.labels[label]}"
+    if tally.first_onset_s is not None:
+        found += f" from {tally.first_onset_s:g} s" + (", though not to the end" if tally.fault is None else "")
+    return Status.FAULT, [found]
+
+
+def _why_not(card: Card, tally: Tally) -> str:
+    if not tally.states.total():
+        return f"the recording is shorter than the model's window; record at least {card.window_s:g} s without a gap"
+    if not any(tally.states[doubt] for doubt in DOUBTS):
+        return "the machine is idle or the recording is silent; record it running"
+    return DOUBTS[max(DOUBTS, key=tally.states.__getitem__)][1]

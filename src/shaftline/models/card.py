@@ -1,0 +1,119 @@
+"""A model's card: everything but the graph. It is stored as JSON in the ONNX file's metadata."""
+
+import base64
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, model_validator
+
+FORMAT_VERSION = 1
+CARD_KEY = "shaftline.card"
+ABNORMAL = "abnormal"  # what a healthy-only model calls any fault
+LONGEST_WINDOW = 1 << 22  # samples
+
+
+def _unpacked(value: Any) -> np.ndarray:
+    if isinstance(value, dict):
+        value = np.frombuffer(base64.b64decode(value["float32"]), "<f4").reshape(value["shape"])
+    return np.asarray(value, np.float32)
+
+
+def _packed(array: np.ndarray) -> dict[str, Any]:
+    return {"shape": array.shape, "float32": base64.b64encode(array.astype("<f4").tobytes()).decode()}
+
+
+Array = Annotated[np.ndarray, PlainValidator(_unpacked), PlainSerializer(_packed)]
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+
+
+class Input(Entry):
+    """One channel that a model takes."""
+
+    name: str
+    sensor: str = ""
+    """The role of the file that held it, where a recording had several."""
+    unit: str = ""
+    rate_hz: float = Field(gt=0)
+    band_hz: float = Field(gt=0)
+    """A recording must reach this frequency."""
+    keeps_level: bool
+    """False for sound and vibration, whose gain depends on the recorder."""
+    title: str
+    """What messages call it."""
+
+    def samples(self, window_s: float) -> int:
+        return max(round(window_s * self.rate_hz), 1)
+
+
+class FeatureSettings(Entry):
+    """Which feature code turns a window into the graph's input: see `models.features`."""
+
+    name: str
+    version: int
+    options: dict[str, Any] = {}
+
+
+class Calibration(Entry):
+    """From the graph's output to probabilities."""
+
+    temperature: float = Field(default=1.0, gt=0)
+    """Divides a classifier's logits, or a healthy-only score's excess over the threshold."""
+    threshold: float | None = None
+    """The score above which a window is abnormal. Only a healthy-only model has one."""
+
+
+class Profile(Entry):
+    """What the machine looks like at any speed and in any condition: see `models.gate`."""
+
+    pitch_range: tuple[float, float] = (0.0, 0.0)
+    """Where, on the survey's grid, the machine's harmonic series began in most training windows."""
+    always_varies: tuple[bool, ...] = ()
+    arrays: dict[str, Array] = {}
+    limits: dict[str, float] = {}
+
+
+class Validation(Entry):
+    split: str
+    recordings: int
+    window_accuracy: float
+    window_interval: tuple[float, float]
+    recording_accuracy: float
+    recording_interval: tuple[float, float]
+
+
+class Card(Entry):
+    format_version: int = FORMAT_VERSION
+    method: str
+    labels: tuple[str, ...] = Field(min_length=2)
+    inputs: tuple[Input, ...] = Field(min_length=1)
+    window_s: float = Field(gt=0)
+    features: FeatureSettings
+    calibration: Calibration
+    profile: Profile
+    typical: Array | None = None
+    """The mean features of each label, against which a decision is explained."""
+    conditions: dict[str, tuple[str, ...]] = {}
+    """The values that each manifest column took in training."""
+    recordings: dict[str, int] = {}
+    """How many of each label it was trained on."""
+    fingerprints: Array
+    validation: Validation | None = None
+    """None is "not validated"."""
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _window_is_bounded(self) -> Self:
+        if max(one.samples(self.window_s) for one in self.inputs) > LONGEST_WINDOW:
+            raise ValueError("the window is too long")
+        return self
+
+    @property
+    def healthy_only(self) -> bool:
+        return self.calibration.threshold is not None
+
+    @property
+    def simulated(self) -> bool:
+        return self.conditions.get("origin") == ("simulated",)

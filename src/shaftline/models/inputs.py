@@ -1,0 +1,149 @@
+"""Which channels a model takes, and where they are in a recording."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from shaftline.channels.selection import listing
+from shaftline.channels.units import factor, folded, split_unit
+from shaftline.errors import InputError, ModelError
+from shaftline.models.card import Input
+from shaftline.recording import Channel, Header
+
+BAND = 0.44  # of the sample rate; above it, anti-alias filters differ from recorder to recorder
+TELEMETRY_HZ = 256.0
+
+_UNNAMED = re.compile(r"((ch|chan|channel|col|column|ai|input)[ _]?)?\d*")
+_HAS_A_LEVEL = re.compile(r"current|strom|corrente|voltage|power|rpm|speed|thrust|torque|pwm|depth|^i_?[a-cu-z\d]?$")
+
+
+class Place(NamedTuple):
+    """Where an input is: the source, the channel in it, and the factor that brings it to the model's unit."""
+
+    source: int
+    channel: int
+    gain: float
+
+
+class BandError(ModelError):
+    """A recording's rate is too low for an input."""
+
+    def __init__(self, message: str, position: int = 0, rate_hz: float = 0.0) -> None:
+        super().__init__(message)
+        self.position, self.rate_hz = position, rate_hz
+
+
+def describe_inputs(headers: Mapping[str, Header]) -> tuple[Input, ...]:
+    """An input for each channel of a recording, whose sources are given by sensor."""
+    inputs = []
+    for sensor, header in headers.items():
+        for channel in header.channels:
+            named = not _UNNAMED.fullmatch(_bare(channel.name))
+            electrical = factor(channel.unit, "A") or factor(channel.unit, "W")
+            by_name = _HAS_A_LEVEL.search(_bare(channel.name) if named else folded(sensor))
+            alone = len(header.channels) == 1
+            inputs.append(
+                Input(
+                    name=channel.name,
+                    sensor=sensor,
+                    unit=channel.unit,
+                    rate_hz=header.rate_hz,
+                    band_hz=BAND * header.rate_hz,
+                    keeps_level=bool(header.rate_hz < TELEMETRY_HZ or electrical or by_name),
+                    title=channel.name if named or not sensor else sensor if alone else f"{sensor} {channel.name}",
+                )
+            )
+    return tuple(inputs)
+
+
+def at_rate(one: Input, rate_hz: float) -> Input:
+    return one.model_copy(update={"rate_hz": rate_hz, "band_hz": BAND * rate_hz})
+
+
+class _Offer(NamedTuple):
+    source: int
+    position: int
+    channel: Channel
+    header: Header
+    sensor: str
+
+
+def find_inputs(inputs: Sequence[Input], headers: Sequence[Header], sensors: Sequence[str] = ()) -> list[Place]:
+    """Find each input by its name. A channel with only a number is known by its sensor, file name, rate or place."""
+    offers = [
+        _Offer(source, position, channel, header, sensors[source] if sensors else "")
+        for source, header in enumerate(headers)
+        for position, channel in enumerate(header.channels)
+    ]
+    found: dict[int, _Offer] = {}
+    for fits in _TESTS:
+        wanted = [k for k in range(len(inputs)) if k not in found]
+        free = [offer for offer in offers if offer not in found.values()]
+        pairs = [(k, offer) for k in wanted for offer in free if fits(inputs[k], offer)]
+        for k, offer in pairs:
+            if sum(k == other or offer == rival for other, rival in pairs) == 1:
+                found[k] = offer
+    wanted = [k for k in range(len(inputs)) if k not in found]
+    free = [offer for offer in offers if offer not in found.values()]
+    in_order = list(zip(wanted, free, strict=False))
+    if len(wanted) == len(free) and len({o.source for o in free}) == 1:
+        found.update((k, offer) for k, offer in in_order if _may_be(inputs[k], offer))
+    if missing := [one for k, one in enumerate(inputs) if k not in found]:
+        needed = listing([Channel(one.title) for one in missing])
+        raise InputError(
+            f"{' + '.join(header.name for header in headers)}: the model needs {needed}, and cannot tell it among "
+            f"{listing([offer.channel for offer in offers])}; name it with --channels {missing[0].title}=CHANNEL, "
+            "or give each sensor's file with --join"
+        )
+    return [_place(k, one, found[k]) for k, one in enumerate(inputs)]
+
+
+def _place(position: int, one: Input, offer: _Offer) -> Place:
+    if offer.header.rate_hz < 2 * one.band_hz * (1 - 1e-9):
+        raise BandError(
+            f"{offer.header.name}: at {offer.header.rate_hz:g} Hz it does not reach the {one.band_hz:g} Hz that the "
+            f"model uses of {one.title!r}; record at {2 * one.band_hz:g} Hz or more, or train a model at this rate",
+            position,
+            offer.header.rate_hz,
+        )
+    scales = [(factor(offer.channel.unit, base), factor(one.unit, base)) for base in ("A", "V", "W", "Pa")]
+    return Place(offer.source, offer.position, next((given / own for given, own in scales if given and own), 1.0))
+
+
+def _bare(name: str) -> str:
+    return folded(split_unit(name)[0])
+
+
+def _same_name(one: Input, offer: _Offer) -> bool:
+    name = _bare(offer.channel.name)
+    return name in (_bare(one.name), _bare(one.title)) and not _UNNAMED.fullmatch(name)
+
+
+def _may_be(one: Input, offer: _Offer) -> bool:
+    """Two different names are two different things, and amperes are not sound."""
+    unnamed = _UNNAMED.fullmatch(_bare(offer.channel.name)) or _UNNAMED.fullmatch(_bare(one.name))
+    return _same_name(one, offer) or bool(unnamed and (one.keeps_level or not factor(offer.channel.unit, "A")))
+
+
+def _same_sensor(one: Input, offer: _Offer) -> bool:
+    hints = offer.sensor or folded(PurePath(offer.header.name).stem)
+    return _may_be(one, offer) and folded(one.sensor or one.name) in hints
+
+
+def _same_number(one: Input, offer: _Offer) -> bool:
+    return _bare(one.name) == _bare(offer.channel.name)
+
+
+def _same_rate(one: Input, offer: _Offer) -> bool:
+    return _may_be(one, offer) and abs(offer.header.rate_hz / one.rate_hz - 1) < 0.01
+
+
+_TESTS: tuple[Callable[[Input, _Offer], bool], ...] = (
+    _same_name,
+    lambda one, offer: _same_sensor(one, offer) and _same_number(one, offer),
+    _same_sensor,
+    lambda one, offer: _same_rate(one, offer) and _same_number(one, offer),
+    _same_rate,
+    _same_number,
+)

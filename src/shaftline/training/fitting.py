@@ -1,0 +1,89 @@
+"""From the windows of some examples to a model. Everything learnt is learnt here, from those examples alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from shaftline.datasets import Example, is_healthy
+from shaftline.errors import InputError
+from shaftline.models.card import ABNORMAL, Card, Input
+from shaftline.models.description import describe
+from shaftline.models.model import Model
+from shaftline.models.survey import Surveyor
+from shaftline.training.export import export
+from shaftline.training.methods import Lesson, Method
+from shaftline.training.profile import learn_profile, running_rows
+from shaftline.training.splits import even_sample, speed_groups
+from shaftline.training.table import Plan, Table
+
+PROFILE_WINDOWS = 3000
+CHECKED_WINDOWS = 32
+VALUES_LISTED = 50  # of a manifest column, in the card
+
+
+def plan_for(method: Method, window_s: float | None, inputs: tuple[Input, ...]) -> Plan:
+    window_s = method.window_s(inputs) if window_s is None else window_s
+    return Plan(inputs, window_s, method.features(inputs, window_s))
+
+
+def labels_for(method: Method, table: Table) -> tuple[str, ...]:
+    labels = table.dataset.labels
+    if method.healthy_only:
+        if not is_healthy(labels[0]):
+            raise InputError(f"{table.dataset.name}: no recording is labelled healthy or normal; label some so")
+        return labels[0], ABNORMAL
+    if len(labels) < 2:
+        remedy = "use --healthy-only, or add damaged ones" if is_healthy(labels[0]) else "add healthy ones"
+        raise InputError(f"{table.dataset.name}: every recording is labelled {labels[0]}; {remedy}")
+    return labels
+
+
+def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int) -> Model:
+    """Fit on the examples at the places `chosen`; a healthy-only method takes the healthy ones among them."""
+    examples, labels = table.dataset.examples, labels_for(method, table)
+    chosen = [k for k in chosen if is_healthy(examples[k].label) or not method.healthy_only]
+    surveyor = Surveyor(table.plan.inputs, table.plan.window_s)
+    rows, idle = running_rows(table, table.rows_of(chosen), surveyor)
+    label = np.array([labels.index(e.label) if e.label in labels else -1 for e in examples])[table.example]
+    if absent := [name for k, name in enumerate(labels[: 1 if method.healthy_only else None]) if k not in label[rows]]:
+        raise InputError(f"{table.dataset.name}: {absent[0]} has no window with the machine running; record it again")
+
+    sample = rows[even_sample(table.example[rows], PROFILE_WINDOWS)]
+    survey = table.survey[sample]
+    idle = idle[even_sample(table.example[idle], PROFILE_WINDOWS)]
+    profile, described = learn_profile(survey, table.recording[table.example[sample]], table.survey[idle], surveyor)
+    speed = speed_groups(examples, table.example[sample], described[:, 0])
+
+    rows = rows[even_sample(table.example[rows], method.most_windows or len(rows))]
+    if table.extracted is not None:
+        features, places, typical = table.extracted, rows, None
+    else:
+        features = described if np.array_equal(rows, sample) else describe(table.survey[rows], surveyor, profile)
+        places = np.arange(len(rows))
+        typical = np.array([features[label[rows] == k].mean(axis=0) for k in np.unique(label[rows])])
+    of_example = table.example[rows]
+    lesson = Lesson(features, places, label[rows], table.recording[of_example], speed[of_example], labels, surveyor)
+    fitted = method.fit(lesson, seed=seed)
+
+    card = Card(
+        method=method.name,
+        labels=labels,
+        inputs=table.plan.inputs,
+        window_s=table.plan.window_s,
+        features=table.plan.features,
+        calibration=fitted.calibration,
+        profile=profile,
+        typical=typical,
+        conditions=_conditions([examples[k] for k in chosen]),
+        recordings=Counter(examples[k].label for k in chosen),
+        fingerprints=table.fingerprints[chosen],
+        seed=seed,
+    )
+    return export(fitted, card, np.array(features[places[:: max(len(places) // CHECKED_WINDOWS, 1)]]))
+
+
+def _conditions(examples: Sequence[Example]) -> dict[str, tuple[str, ...]]:
+    columns = dict.fromkeys(column for example in examples for column in example.columns)
+    values = {column: sorted({example.columns.get(column, "") for example in examples}) for column in columns}
+    return {column: tuple(seen) for column, seen in values.items() if len(seen) <= VALUES_LISTED}
