@@ -5,7 +5,9 @@ import unicodedata
 
 from shaftline.recording import Channel
 
-PREFIXES = {"": 1.0, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3}
+AUDIO_UNIT = "full scale"
+
+_PREFIXES = {"": 1.0, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3}
 _SPELLED_PREFIXES = {"pico": "p", "nano": "n", "micro": "u", "mikro": "u", "milli": "m", "kilo": "k"}
 _BASES = {
     "A": r"a|amps?|amperes?",
@@ -42,8 +44,8 @@ def factor(unit: str, base: str) -> float | None:
     if not match:
         return None
     if base == "Hz":  # no instrument samples at millihertz
-        return {**PREFIXES, "m": 1e6, "g": 1e9}[match[1]]
-    return PREFIXES.get(match[1])
+        return {**_PREFIXES, "m": 1e6, "g": 1e9}[match[1]]
+    return _PREFIXES.get(match[1])
 
 
 def is_unit(text: str) -> bool:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from shaftline.recording import Floats, Source
 
+_TICKS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
 
 def to_numpy(column: pa.Array, dtype: Any) -> NDArray[Any]:
     """A view of a column of fixed-width values. Those under its nulls mean nothing."""
@@ -17,14 +19,20 @@ def to_numpy(column: pa.Array, dtype: Any) -> NDArray[Any]:
 
 
 def nulls(column: pa.Array) -> NDArray[np.bool_]:
-    if not column.null_count:
-        return np.zeros(len(column), bool)
+    if column.null_count in (0, len(column)):
+        return np.full(len(column), bool(column.null_count))
     bits = np.unpackbits(np.frombuffer(column.buffers()[0], np.uint8), bitorder="little")
     return bits[column.offset : column.offset + len(column)] == 0
 
 
 def floats(column: pa.Array) -> Floats:
     values = to_numpy(column if column.type == pa.float64() else column.cast(pa.float64(), safe=False), np.float64)
+    return np.where(nulls(column), np.nan, values) if column.null_count else values
+
+
+def seconds(column: pa.Array, origin: int) -> Floats:
+    """Time stamps or durations, as seconds from `origin`, which is in the column's own ticks."""
+    values = (to_numpy(column, np.int64) - origin) / _TICKS_A_SECOND[column.type.unit]
     return np.where(nulls(column), np.nan, values) if column.null_count else values
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from shaftline.channels.phases import AUDIO_UNIT
+from shaftline.channels.units import AUDIO_UNIT
 from shaftline.errors import InputError
 from shaftline.files.stored import FORMAT_VERSION, Chunk, Group, Stored, check_version
 from shaftline.recording import BLOCK_SAMPLES, Channel, Floats, Header, Source

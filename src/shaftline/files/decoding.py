@@ -1,21 +1,38 @@
-"""The one place where bytes become text."""
+"""What every reader shares: the one place where bytes become text, size limits, and errors of one line."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import chardet
-
-from shaftline.errors import InputError, ShaftlineError
+from shaftline.errors import InputError, ShaftlineError, ShaftlineWarning
 
 PathLike = str | os.PathLike[str]
 
 TEXT_LIMIT_BYTES = 64 << 20
 
+# A lone µ or ° among digits is too little to choose between every encoding there is.
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+    "gb18030",
+    "cp932",
+)
 
-def encoding_of(data: bytes) -> str:
-    return chardet.detect(data)["encoding"] or "utf-8"
+
+def encoding_of(path: PathLike, data: bytes) -> str:
+    import chardet
+
+    if (encoding := chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]) is None:
+        raise InputError(f"{path}: is not text, and its suffix names no other known format; export it as CSV")
+    return encoding
 
 
 def read_text(path: PathLike) -> str:
@@ -23,12 +40,12 @@ def read_text(path: PathLike) -> str:
     with reading(path, "text"):
         refuse_larger(path, TEXT_LIMIT_BYTES, "a manifest or settings file", "check that it is the file you meant")
         data = Path(path).read_bytes()
-        return data.decode(encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(encoding_of(path, data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def refuse_larger(path: PathLike, limit_bytes: int, kind: str, remedy: str) -> None:
-    if (size := Path(path).stat().st_size) > limit_bytes:
-        raise InputError(f"{path}: is {size >> 20} MB, over the {limit_bytes >> 20} MB limit for {kind}; {remedy}")
+def refuse_larger(path: PathLike, limit_bytes: int, kind: str, remedy: str, *, size: int = 0) -> None:
+    if (size := size or Path(path).stat().st_size) > limit_bytes:
+        raise InputError(f"{path}: takes {size >> 20} MB, over the {limit_bytes >> 20} MB limit for {kind}; {remedy}")
 
 
 @contextmanager
@@ -43,3 +60,7 @@ def reading(path: PathLike, kind: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:160] or type(error).__name__
         raise InputError(f"{path}: cannot be read as {kind} ({cause}); save or export it again") from error
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ShaftlineWarning, stacklevel=3)

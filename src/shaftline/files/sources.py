@@ -1,54 +1,77 @@
 """Opening a file as a source."""
 
 import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from shaftline.channels import ChannelChoice, select
-from shaftline.channels.units import described
+from shaftline.channels.selection import ChannelChoice, Selection, listing, select
 from shaftline.errors import InputError
-from shaftline.files.decoding import PathLike, reading
-from shaftline.recording import Channel, Recording, Source
+from shaftline.files.decoding import PathLike
+from shaftline.files.formats import read_stored
+from shaftline.files.groups import choose
+from shaftline.files.joining import Joined
+from shaftline.files.regular import Tally, regular_blocks, warn_of
+from shaftline.files.stored import Group, narrowed
+from shaftline.files.timing import Timing, refuse_contradiction, timed
+from shaftline.recording import Block, Header, Source
+
+NO_RATE = "gives no sample rate, in a time column or a header; give it with --rate HZ"
 
 
-def is_recording(path: PathLike) -> bool:
-    path = Path(path)
-    known = path.suffix.lower() in (".csv", ".wav", ".flac", ".npz")
-    return known and not path.name.startswith(".") and path.name.lower() != "manifest.csv"
+@dataclass(frozen=True)
+class FileSource:
+    path: str
+    group: Group
+    timing: Timing
+
+    @property
+    def header(self) -> Header:
+        return Header(self.path, self.timing.rate_hz, self.group.channels)
+
+    def blocks(self) -> Iterator[Block]:
+        tally = Tally()
+        yield from regular_blocks(self.path, self.group, self.timing, tally, self.group.chunks())
+        if not tally.rows:
+            raise InputError(f"{self.path}: holds no samples; record it again")
+        if tally.samples <= 2 * tally.gap_count:
+            raise InputError(
+                f"{self.path}: hardly a row has a value for each of {listing(self.group.channels)}; "
+                "choose the filled ones with --channels"
+            )
+        warn_of(self.path, self.group, tally)
+
+    def narrowed(self, positions: Sequence[int]) -> Source:
+        return replace(self, group=narrowed(self.group, positions))
 
 
 def open_source(
     what: PathLike | Sequence[PathLike] | Source, *, rate_hz: float | None = None, channels: ChannelChoice | None = None
 ) -> Source:
-    if isinstance(what, Source):
-        return select(what, channels)
-    if not isinstance(what, str | os.PathLike):
-        parts = [Recording.from_source(open_source(path, rate_hz=rate_hz)) for path in what]
-        named = [channel for part in parts for channel in part.header.channels]
-        samples = np.concatenate([part.samples for part in parts])
-        return select(Recording(samples, rate_hz=parts[0].rate_hz, channels=named, name=str(what[0])), channels)
-    path, suffix = os.fspath(what), Path(what).suffix.lower()
-    with reading(path, suffix):
-        if suffix == ".csv":
-            with Path(path).open() as file:
-                named = [described(title) for title in file.readline().strip().split(",")[1:]]
-                table = np.loadtxt(file, delimiter=",").T
-            rate_hz = float(f"{(table.shape[1] - 1) / (table[0, -1] - table[0, 0]):.9g}")
-            return select(
-                Recording(table[1:], rate_hz=rate_hz, channels=named, name=path, start_s=table[0, 0]), channels
-            )
-        if suffix == ".npz":
-            with np.load(path) as data:
-                named = [Channel(str(n), str(u)) for n, u in zip(data["channels"], data["units"], strict=True)]
-                return select(
-                    Recording(data["samples"], rate_hz=float(data["rate_hz"]), channels=named, name=path), channels
-                )
-        if suffix in (".wav", ".flac"):
-            from shaftline.files import audio
+    """Open a file, or several as the channels of one recording. Samples are read only as blocks are asked for.
 
-            group = audio.read(path).groups[0]
-            samples = np.concatenate([chunk.values for chunk in group.chunks()], axis=1)
-            return select(Recording(samples, rate_hz=group.rate_hz or 0, channels=group.channels, name=path), channels)
-    raise InputError(f"{path}: is of no known format; export it as CSV")
+    `rate_hz` is for a file that gives no rate; one that contradicts the file is refused.
+
+    >>> open_source("scope.csv", channels="A=CH1,B=-CH2").header.names
+    ('A', 'B')
+    """
+    if isinstance(what, Source):
+        refuse_contradiction(what.header.name, what.header.rate_hz, rate_hz)
+        return select(what, channels)
+    if isinstance(what, str | os.PathLike):
+        return _open_file(os.fspath(what), rate_hz, channels)
+    if not (isinstance(what, Sequence) and what and all(isinstance(path, str | os.PathLike) for path in what)):
+        raise InputError(
+            f"cannot read a {type(what).__name__}; give a path, a list of paths, or Recording(samples, rate_hz=...)"
+        )
+    if len(what) == 1:
+        return _open_file(os.fspath(what[0]), rate_hz, channels)
+    return select(Joined([_open_file(os.fspath(path), rate_hz, None) for path in what]), channels)
+
+
+def _open_file(path: str, rate_hz: float | None, channels: ChannelChoice | None) -> Source:
+    group, picks = choose(path, read_stored(path).groups, channels)
+    group, timing = timed(path, group, rate_hz)
+    if timing is None:
+        raise InputError(f"{path}: {NO_RATE}")
+    source = FileSource(path, group, timing)
+    return source if picks is None else Selection(source, picks, by_user=True)

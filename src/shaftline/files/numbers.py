@@ -1,0 +1,31 @@
+"""Numbers as people and instruments spell them."""
+
+import math
+import re
+
+from shaftline.channels.units import folded
+
+MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "----", "1.#qnan", "-1.#ind")
+
+_OVER_RANGE = re.compile(r"([+-]?)(?:∞|inf(?:inity|ini)?|1\.#inf\d*|o\.?l|ov(?:er|ld|r)? ?(?:range|load|flow)?)|\++")
+_PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,' \u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+def number(cell: str, decimal: str = "") -> float | None:
+    """A cell's value: NaN if it is missing, infinite if it is marked over range, and None if it is text.
+
+    `decimal` is the decimal mark of its neighbours, if they show one. It settles only cells such as 1,234.
+    """
+    text = cell if cell.isascii() else folded(cell).replace("\u2212", "-")
+    text = text.strip().lower()
+    if (grouped := _GROUPED.fullmatch(text)) and not (AMBIGUOUS.fullmatch(text) and decimal in ("", grouped[1])):
+        text = text.replace(grouped[1], "")
+    if _PLAIN.fullmatch(plain := text.replace(",", ".")) and not text.endswith(","):
+        return float(plain)
+    if text in MISSING:
+        return math.nan
+    if over := _OVER_RANGE.fullmatch(text):
+        return -math.inf if over[1] == "-" else math.inf
+    return None

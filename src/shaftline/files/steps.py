@@ -1,0 +1,106 @@
+"""Judging a run of time stamps: even (though rounded, jittered or broken by gaps), or a solver's uneven steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from shaftline.recording import Floats
+
+Indices = NDArray[np.intp]
+
+CONTEXT_ROWS = 32
+
+
+class Fit(NamedTuple):
+    """The straight lines through even stamps. Each of `breaks` is the first row after a gap."""
+
+    step_s: float
+    scatter_s: float
+    breaks: Indices
+
+
+def context_rows(times_s: Floats) -> int:
+    """How many rows to each side tell a gap from coarse rounding, which repeats a stamp and then leaps."""
+    changes = times_s[1:] != times_s[:-1]
+    if changes.all():
+        return CONTEXT_ROWS
+    return max(CONTEXT_ROWS, 2 * int(np.diff(np.flatnonzero(changes), prepend=-1, append=len(changes)).max()))
+
+
+def even_rate(times_s: Floats, stated_hz: float | None) -> float | None:
+    """The rate of even stamps, or None. Of the rates that fit, the stated or the roundest one is taken."""
+    lag = max(1, min(context_rows(times_s), len(times_s) // 3))
+    guesses = [float(np.median(times_s[k:] - times_s[:-k])) / k for k in (lag, 1)]
+    fit = next(filter(None, (fit_even(times_s, guess) for guess in guesses if guess > 0)), None)
+    if fit is None:
+        return None
+    longest = np.diff(fit.breaks, prepend=0, append=len(times_s)).max()
+    doubt_s = 2 * fit.scatter_s / longest + 1e-11 * fit.step_s
+    rounder = (rate for n in range(12) for rate in (float(f"{1 / fit.step_s:.{n}e}"), 1 / float(f"{fit.step_s:.{n}e}")))
+    rate_hz = next((r for r in (stated_hz, *rounder) if r and abs(1 / r - fit.step_s) <= doubt_s), 1 / fit.step_s)
+    return float(f"{rate_hz:.13g}")
+
+
+def fit_even(times_s: Floats, step_s: float) -> Fit | None:
+    """Fit lines of about `step_s` a row, or None if the stamps stray from them by more than rounding or jitter."""
+    rows = np.arange(len(times_s), dtype=np.float64)
+    lateness = times_s - times_s[0] - rows * step_s
+    if (scatter_s := float(np.ptp(lateness))) < 1e-5 * step_s:
+        return Fit(step_s, scatter_s, np.zeros(0, np.intp))
+    steps = np.diff(times_s)
+    breaks = _lasting_shifts(lateness, steps, step_s, context_rows(times_s))
+    steps = np.delete(steps, breaks - 1)
+    if len(breaks) > 1 + len(times_s) // 10 or not len(steps) or not _rounded_or_jittered(steps, step_s):
+        return None
+    starts = np.append(0, breaks)
+    lengths = np.diff(starts, append=len(times_s))
+    rows, lateness = (x - np.repeat(np.add.reduceat(x, starts) / lengths, lengths) for x in (rows, lateness))
+    drift_s = float(np.sum(rows * lateness) / np.sum(rows * rows))
+    scatter_s = float(np.abs(lateness - drift_s * rows).max())
+    allowed_s = max(step_s, float(steps.max()))
+    if scatter_s > allowed_s or abs(drift_s) > 0.03 * step_s + allowed_s / lengths.max():
+        return None
+    return Fit(step_s + drift_s, scatter_s, breaks)
+
+
+def uneven_rate(times_s: Floats) -> float | None:
+    """A rate to resample at: that of the usual step, kept between the mean rate and four times it."""
+    steps = np.delete(np.diff(times_s), uneven_breaks(times_s) - 1)
+    if not np.any(steps > 0):
+        return None
+    steps = steps[steps > 0]
+    return float(f"{1 / np.clip(np.median(steps), steps.mean() / 4, steps.mean()):.4g}")
+
+
+def uneven_breaks(times_s: Floats) -> Indices:
+    """A solver lengthens its steps by degrees. A lone step far beyond all the others is a gap."""
+    steps = np.diff(times_s)
+    if not len(steps):
+        return np.zeros(0, np.intp)
+    beside = np.maximum(np.append(steps[1:], 0), np.append(0, steps[:-1]))
+    long_step = np.quantile(steps, 0.98, method="lower")
+    return np.flatnonzero((steps < 0) | ((steps > 5 * long_step) & (steps > 3 * beside) & (long_step > 0))) + 1
+
+
+def _lasting_shifts(lateness: Floats, steps: Floats, step_s: float, context: int) -> Indices:
+    """Jitter and rounding are made up for within a few rows; a gap leaves all that follows late."""
+    suspects = np.flatnonzero((steps > 1.5 * step_s) | (steps < 0)) + 1
+    if not len(suspects):
+        return suspects
+    # Where time starts over, the rows beyond say nothing about a gap before it, so those leaps are taken out first.
+    restarts = np.flatnonzero(steps < -2 * step_s) + 1
+    leaps = np.zeros_like(lateness)
+    leaps[restarts] = steps[restarts - 1] - step_s
+    windows = sliding_window_view(np.pad(lateness - np.cumsum(leaps), context, mode="edge"), context)
+    shifts = windows[suspects + context].min(axis=1) - windows[suspects].max(axis=1)
+    return np.union1d(suspects[shifts > 0.5 * step_s], restarts)
+
+
+def _rounded_or_jittered(steps: Floats, step_s: float) -> bool:
+    if np.mean(np.abs(steps - step_s) < 0.5 * step_s) > 0.9 or np.mean(steps == 0) > 0.55:
+        return True
+    ticks = steps / np.abs(steps[steps != 0]).min(initial=np.inf)
+    # Two digits of rounding error at most: any steps are whole multiples of a fine enough tick.
+    return bool(np.all(np.abs(ticks - np.round(ticks)) < 0.02) and len(np.unique(np.round(ticks))) < 8)

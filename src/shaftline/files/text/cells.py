@@ -1,0 +1,60 @@
+"""Lines into cells, and what kind of thing each cell holds."""
+
+import csv
+import math
+import re
+from functools import lru_cache
+
+from shaftline.files.clock import STAMP
+from shaftline.files.numbers import number
+
+NUMBER, CLOCK, BLANK, TEXT = "nd.t"
+SEPARATORS = "\t;|, "
+
+_DIGITS = re.compile(r"[0-9]+")
+_WORDS = re.compile(r'"[^"]*"|\S+')
+
+
+def split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return [word.strip('"') for word in _WORDS.findall(line)]
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else None
+    return [cell.strip() for cell in cells or line.split(separator)]
+
+
+def kinds(line: str, separator: str) -> str:
+    """A letter for each cell: `nn.t` is two numbers, a blank and some text."""
+    return _kinds_of_shape(shape(line), separator)
+
+
+def shape(text: str) -> str:
+    """Lines of data differ in little but their digits, so that few shapes need looking at."""
+    return _DIGITS.sub("0", text)
+
+
+def find_separator(lines: list[str]) -> str:
+    """The separator that leaves the most digits in cells that can be read."""
+    shapes = {shape(line) for line in lines}
+
+    def merit(separator: str) -> tuple[bool, int]:
+        cells = [cell for line in shapes for cell in split(line, separator)]
+        digits = sum(cell.count("0") for cell in cells if _kind(cell) in (NUMBER, CLOCK))
+        return digits > 0, digits
+
+    present = [s for s in SEPARATORS if 2 * sum(s in line.strip(" ") for line in lines) > len(lines)]
+    return max([*present, "\t"], key=merit)
+
+
+@lru_cache(maxsize=4096)
+def _kinds_of_shape(line: str, separator: str) -> str:
+    return "".join(map(_kind, split(line, separator)))
+
+
+@lru_cache(maxsize=4096)
+def _kind(cell: str) -> str:
+    value = number(cell.replace("0.#", "1.#"))
+    if value is None:
+        if re.fullmatch(r"[+-]?0(?:[.,' \u00a0\u202f\u2019]0)+", cell):  # grouped thousands
+            return NUMBER
+        return CLOCK if len(cell) < 64 and STAMP.fullmatch(cell) else TEXT
+    return BLANK if math.isnan(value) else NUMBER

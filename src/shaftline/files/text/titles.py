@@ -1,0 +1,210 @@
+"""Names, units and facts, from whatever stands above and beside the block of numbers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from shaftline.channels.units import described, factor, is_unit
+from shaftline.errors import InputError
+from shaftline.files.columns import is_time_title
+from shaftline.files.facts import Facts, meaning
+from shaftline.files.text.cells import BLANK, CLOCK, NUMBER, SEPARATORS, TEXT, kinds, split
+from shaftline.files.text.layout import Layout
+from shaftline.recording import Channel
+
+_SIDE_NOTE_LINES = 40
+_HEADER_LINES = 2000
+_ASSIGNMENT = re.compile(r"([^\W\d][^:=,;\t]{0,40}?)\s*[:=][\s,;]*([^=;\t]*?)\s*(?=[;\t]|,(?!\d)|\s\w+\s*[=:]|$)")
+_NOT_CHANNELS = re.compile(r"comments?|notes?|remarks?|events?", re.IGNORECASE)
+
+
+class Titled(NamedTuple):
+    layout: Layout
+    channels: list[Channel]  # one for each of the layout's columns
+    facts: Facts
+
+
+def read_titles(path: str, lines: list[str], layout: Layout, decimal: str) -> Titled:
+    layout, numbering = _after_numbered_header(lines, layout)
+    above = [line for line in lines[: layout.first_line][-_HEADER_LINES:] if line.strip(f'{layout.separator} "')]
+    names, units = _title_rows(above, layout)
+    if numbering:
+        names = _legend(above, numbering, layout) or names
+    _refuse_split_decimals(path, lines[layout.first_line], names, layout)
+    layout = _with_late_columns(lines, names, layout)
+    beside = lines[layout.first_line :][:_SIDE_NOTE_LINES] if layout.columns[0] > 1 else []
+    pairs = [*_over_and_under(names, units, layout), *header_pairs([*above, *beside], layout, skip=names)]
+    facts = Facts(pairs, decimal)
+    titles = [_cell(names, k) for k in layout.columns]
+    if not any(titles):
+        titles = _spread(facts.texts["name"], layout.columns, titles)
+    is_axis = [
+        is_time_title(title) or layout.pattern[k] == CLOCK for k, title in zip(layout.columns, titles, strict=True)
+    ]
+    unit_cells = [_cell(units, k).strip("()[] ") for k in layout.columns]
+    if not any(unit for unit, axis in zip(unit_cells, is_axis, strict=True) if not axis and unit.lower() != "value"):
+        unit_cells = _spread(facts.texts["unit"], layout.columns, unit_cells, is_axis)
+    channels = [described(_unescaped(title), _unit(unit)) for title, unit in zip(titles, unit_cells, strict=True)]
+    channels = [
+        replace(channel, name=channel.name or "time", unit="s") if layout.pattern[k] == CLOCK else channel
+        for k, channel in zip(layout.columns, channels, strict=True)
+    ]
+    return Titled(layout, channels, facts)
+
+
+def header_pairs(lines: list[str], layout: Layout, skip: list[str] | None = None) -> Iterator[tuple[str, str]]:
+    """Every `key, value, value` and `key: value` that means something."""
+    for line in lines:
+        cells = split(line, layout.separator)
+        if skip and cells[layout.columns[0] :] == skip[layout.columns[0] :]:
+            cells = cells[: layout.columns[0]] if layout.columns[0] > 1 else []
+        yield from ((key, value.strip('", ')) for key, value in _ASSIGNMENT.findall(line[:2000].replace('"', "")))
+        if layout.separator in " \t" and (spaced := re.fullmatch(r"\W*([^\d:=\t]+?) +(\d[^\t]*)", line.strip())):
+            yield spaced[1], spaced[2]
+        for at, key in enumerate(cells[:-1]):
+            if (at and cells[at - 1]) or not meaning(key)[0]:
+                continue
+            # Settings beside the samples have one value; a row above them may have one for each channel.
+            is_side_note = at + 1 < layout.columns[0] or at > layout.columns[-1]
+            values = cells[at + 1 : at + 2] if is_side_note and layout.columns[0] > 1 else cells[at + 1 :]
+            values = values[: max(layout.columns[-1] - at, 1)] if layout.is_indented else _until_blank(values)
+            unit = _cell(cells, at + 2)
+            if meaning(key)[0] in ("rate", "step", "start") and (factor(unit, "s") or factor(unit, "Hz")):
+                values = [f"{cells[at + 1]} {unit}"]
+            elif layout.separator == "," and len(values) == 2 and re.fullmatch(r"\d{3}( ?\D*)", values[1]):
+                values = values if values[0] == values[1] else ["".join(values)]  # 10,000 Hz
+            yield from ((key, re.sub(r"^[A-Za-z]+\d+:", "", value)) for value in values)
+
+
+def _title_rows(above: list[str], layout: Layout) -> tuple[list[str], list[str]]:
+    """The rows of names and of units, from the full rows of text that stand right above the block."""
+    stack: list[list[str]] = []
+    for line in reversed(above[-8:]):
+        cells = _title_cells(line, layout)
+        row = [kinds(_cell(cells, k), "\t") for k in layout.columns]
+        key = meaning(cells[0])[0] if layout.columns[0] < 2 else ""
+        is_numbered = row[0] != NUMBER and all(re.fullmatch(r"\d{1,3}", _cell(cells, k)) for k in layout.columns[1:])
+        is_words = NUMBER not in row and CLOCK not in row
+        is_wide = 2 * sum(kind != BLANK for kind in row) > len(row) - (not stack and _is_units(cells, layout))
+        if is_wide and (is_words or (is_numbered and key in ("", "clock"))) and key in ("", "clock", "name", "unit"):
+            stack.append(cells)
+        elif stack or not (line.startswith("#") or len(list(filter(None, cells))) == 1):
+            break
+    for k, cells in enumerate(stack):
+        if _is_units(cells, layout) and (k + 1 < len(stack) or _is_only_units(cells, layout)):
+            return (stack[k + 1] if k + 1 < len(stack) else []), cells
+    return (stack[0] if stack else []), []
+
+
+def _title_cells(line: str, layout: Layout) -> list[str]:
+    """Titles are often split otherwise than the numbers: V(n1,n2) holds a comma, and Time (s) a space."""
+    line, width = re.sub(r"^(?:[#%]+|//) *(?=[^\W\d]|\")", "", line), layout.columns[-1] + 1
+    cells: list[str] = []
+    for cell in split(line, layout.separator):
+        is_open = cells and sum(map(cells[-1].count, "([")) > sum(map(cells[-1].count, ")]"))
+        if is_open or (cells and layout.separator == " " and re.match(r"[(\[/]", cell) and cells[-1][-1:] not in ")]"):
+            cells[-1] += layout.separator + cell
+        else:
+            cells.append(cell)
+    if len(cells) != width and (layout.separator == " " or len(cells) == 1):
+        others = [split(line, separator) for separator in SEPARATORS[:-1]] + [re.split(r"\s{2,}", line.strip())]
+        if all(re.fullmatch(r"\S{1,4}", word) or is_time_title(word) for word in line.split()):
+            others.append(line.split())
+        return next((other for other in others if len(other) == width), [line])
+    return cells
+
+
+def _is_units(cells: list[str], layout: Layout) -> bool:
+    filled = [cell for k in layout.columns if (cell := _cell(cells, k))]
+    known = [is_unit(cell.strip("()[] ")) or cell[0] + cell[-1] in ("()", "[]") for cell in filled]
+    opens_with_time = bool(factor(_cell(cells, layout.columns[0]).strip("()[] "), "s"))
+    return opens_with_time or meaning(cells[0])[0] == "unit" or 2 * sum(known) > len(known) - (len(known) < 3)
+
+
+def _is_only_units(cells: list[str], layout: Layout) -> bool:
+    """With no names above it, a row such as `s,A,A` or `Second,Volt` still names no channel, but `t,V,W` does."""
+    rest = [_cell(cells, k).strip("()[] ") for k in layout.columns[1:]]
+    repeats = len(set(rest)) < len(rest) or all(len(cell) > 1 for cell in rest)
+    return bool(rest) and repeats and all(is_unit(cell) or cell.lower() == "value" for cell in rest)
+
+
+def _after_numbered_header(lines: list[str], layout: Layout) -> tuple[Layout, list[str]]:
+    """A first row of 1,2,3 or 0,1,2 above rows that are nothing like it only numbers the columns."""
+    first, *rest = (split(line, layout.separator) for line in lines[layout.first_line :][:4] if line.strip())
+    cells, count = [_cell(first, k) for k in layout.columns], len(layout.columns)
+    if count < 2 or not any(cells == [str(k + base) for k in range(count)] for base in (0, 1)):
+        return layout, []
+    above = [line for line in lines[: layout.first_line] if line.strip()]
+    is_titled = _title_rows(above, layout)[0]
+    if is_titled or all(_cell(row, k).lstrip("-").isdigit() for row in rest for k in layout.columns):
+        return layout, []
+    following = next(at for at in range(layout.first_line + 1, len(lines)) if lines[at].strip(layout.separator + " "))
+    return replace(layout, first_line=following), cells
+
+
+def _legend(above: list[str], numbering: list[str], layout: Layout) -> list[str]:
+    """Names listed elsewhere in the header, each after its column's number."""
+    rows = ([cell for cell in split(line, layout.separator) if cell] for line in above)
+    legend = {row[0]: row[1] for row in rows if len(row) == 2 and kinds(row[1], "\t") == TEXT}
+    by_column = {k: legend.get(number, "") for k, number in zip(layout.columns, numbering, strict=True)}
+    return [by_column.get(k, "") for k in range(layout.columns[-1] + 1)] if all(by_column.values()) else []
+
+
+def _with_late_columns(lines: list[str], names: list[str], layout: Layout) -> Layout:
+    """A titled column counts though the usual row leaves it blank, if any row gives it a number."""
+    pattern = layout.pattern.ljust(len(names), BLANK)
+    blank = [k for k, name in enumerate(names) if name and pattern[k] == BLANK and not _NOT_CHANNELS.fullmatch(name)]
+    blank = [k for k in blank if k >= layout.columns[0] and not meaning(names[k])[0]]
+    if not blank:
+        return layout
+    rows = [
+        row for row in {kinds(line, layout.separator) for line in lines[layout.first_line :]} if layout.holds_data(row)
+    ]
+    late = [k for k in blank if {row[k : k + 1] for row in rows} & {NUMBER, TEXT} == {NUMBER}]
+    columns = tuple(sorted({*layout.columns, *late}))
+    return replace(layout, pattern=layout.pattern.ljust(columns[-1] + 1, BLANK), columns=columns)
+
+
+def _over_and_under(names: list[str], units: list[str], layout: Layout) -> list[tuple[str, str]]:
+    """Settings among the titles, with their values in the row beneath."""
+    return [(name, _cell(units, k)) for k, name in enumerate(names) if k not in layout.columns]
+
+
+def _spread(
+    values: list[str], columns: tuple[int, ...], cells: list[str], is_axis: list[bool] | None = None
+) -> list[str]:
+    """Deal a header's values out to the channels: to all columns, to all but time, or to every second one."""
+    count = len(columns)
+    channels = [k for k in range(count) if not is_axis[k]] if is_axis else []
+    for places in (channels, range(count), range(1, count), range(1, count, 2)):
+        if values and len(places) == len(values):
+            dealt = dict(zip(places, values, strict=True))
+            return [dealt.get(k, cell) for k, cell in enumerate(cells)]
+    return cells
+
+
+def _refuse_split_decimals(path: str, first_row: str, names: list[str], layout: Layout) -> None:
+    titles = sum(map(bool, names))
+    is_whole = all(re.fullmatch(r"[+-]?\d*(?:[eE][+-]?\d+)?", cell) for cell in split(first_row, ","))
+    if layout.separator == "," and is_whole and titles and len(layout.columns) > max(len(names), titles):
+        raise InputError(
+            f"{path}: has {titles} titles over {len(layout.columns)} columns, so its commas may be decimal commas; "
+            "save it with semicolons or decimal points"
+        )
+
+
+def _until_blank(cells: list[str]) -> list[str]:
+    return cells[: cells.index("")] if "" in cells else cells
+
+
+def _unit(cell: str) -> str:
+    return "" if cell.lower() in ("value", "-", "n/a") else cell
+
+
+def _unescaped(title: str) -> str:
+    return re.sub(r"^'(?=[=+@-])", "", title)
+
+
+def _cell(cells: list[str], at: int) -> str:
+    return cells[at] if at < len(cells) else ""
