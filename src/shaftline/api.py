@@ -52,9 +52,9 @@ def diagnose(
         origins = [recording] if isinstance(recording, str | os.PathLike | Source) else recording
         return diagnose_with(_model(model), open_sensors(origins, rate_hz=rate_hz, channels=channels))
 
-    from shaftline.diagnosis.locator import locate
+    from shaftline.healing import diagnose_drive
 
-    return locate(phase_currents(open_source(recording, rate_hz=rate_hz, channels=channels)))
+    return diagnose_drive(phase_currents(open_source(recording, rate_hz=rate_hz, channels=channels)))
 
 
 def load_model(path: FilePath) -> "Model":

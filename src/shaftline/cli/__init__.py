@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from shaftline.cli import demo, diagnose, evaluate, inspect, simulate_drive, simulate_thruster, train
+from shaftline.cli import demo, diagnose, evaluate, inspect, recover, simulate_drive, simulate_thruster, train
 from shaftline.errors import ShaftlineError
 
 BAD_INPUT = 2
@@ -19,6 +19,7 @@ app.command()(inspect.inspect)
 app.command()(diagnose.diagnose)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(recover.recover)
 app.add_typer(simulate, name="simulate")
 simulate.command()(simulate_drive.drive)
 simulate.command()(simulate_thruster.thruster)

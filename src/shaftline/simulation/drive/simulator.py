@@ -51,7 +51,9 @@ class DriveSimulator:
 
         speed, current_dq = _steady_state(drive)
         self._plant = build_plant(drive, angle=angle * math.tau, speed=speed, current_dq=current_dq)
-        self._controller = build_controller(drive, angle=angle * math.tau, current_dq=current_dq)
+        # Open-loop control sets the stator's flux; vector control follows the rotor's.
+        followed = self._plant.flux_ab if drive.control.mode == "open-loop" else self._plant.rotor
+        self._controller = build_controller(drive, angle=np.angle(followed), current_dq=current_dq)
         self._clock = np.zeros(1, CLOCK).view(np.recarray)[0]
         self._clock.first_sample, self._clock.tripped_at = first_sample * self._plant.period, math.inf
         self._clock.sample_interval = 1 / (sensors.rate_hz * (1 + sensors.clock_error_ppm * 1e-6))
@@ -83,12 +85,15 @@ class DriveSimulator:
         """From now on, follow these six phase currents, shaped (6, angles), scaled by the current asked for.
 
         They are the currents for a unit q-axis current at evenly spaced rotor angles from 0. A leg's gates are off
-        wherever its reference is zero.
+        wherever its reference is zero, and torque is limited so that no phase passes the current limit.
         """
         if self.drive.machine.phases != 6 or self.drive.control.mode == "open-loop":
             raise InputError("references can be replaced only in a six-phase drive under speed or torque control")
         if currents_pu.ndim != 2 or len(currents_pu) != 6 or currents_pu.shape[1] % 4:
             raise InputError(f"currents_pu must be 6 by a multiple of 4 angles, got shape {currents_pu.shape}")
+        limit_a = self.drive.control.current_limit_pu * self.drive.machine.rated_current_a
+        self._controller.current_limit = limit_a / np.abs(currents_pu).max()
+        self._controller.integral_xy_forward = self._controller.integral_xy_backward = 0  # wound up against the fault
         # The controller looks them up by the angle of the current vector, a quarter turn ahead of the rotor.
         self._sharing = np.ascontiguousarray(np.roll(currents_pu, currents_pu.shape[1] // 4, axis=1).T, dtype=float)
 
@@ -145,4 +150,6 @@ def _steady_state(drive: Drive) -> tuple[float, complex]:
     current_q = min(max(torque, -control.current_limit_pu), control.current_limit_pu)
     magnetising_a = machine.flux_wb / machine.magnetising_inductance_h if machine.kind == "induction" else 0
     current_dq = complex(control.current_d_pu, current_q) * machine.rated_current_a + magnetising_a
-    return speed * machine.rated_speed_rad_s, current_dq
+    slips = machine.kind == "induction" and control.mode == "open-loop"
+    slip = slips * machine.rotor_resistance_ohm * current_dq.imag / machine.flux_wb
+    return speed * machine.rated_speed_rad_s - slip, current_dq

@@ -89,8 +89,11 @@ def cruising(random: Generator, drive: Drive, *, torque_pu: float, samples_per_c
         load = {"propeller_pu": on_propeller * abs(torque) / speed**2, "torque_pu": (1 - on_propeller) * torque}
         command = speed
     period_s = math.tau / abs(speed * drive.machine.rated_speed_rad_s)
+    control: dict[str, Any] = {"mode": mode, "command_pu": command}
+    if mode == "open-loop":  # with no feedback, a wrong estimate would spoil the steady start
+        control |= {"flux_estimate_pu": 1, "inductance_estimate_pu": 1}
     sensors = {"rate_hz": samples_per_cycle / period_s}
-    return drive.changed({"load": load, "control": {"mode": mode, "command_pu": command}, "sensors": sensors}), period_s
+    return drive.changed({"load": load, "control": control, "sensors": sensors}), period_s
 
 
 def manoeuvring(random: Generator, drive: Drive, *, duration_s: float, samples_per_cycle: float) -> Drive:

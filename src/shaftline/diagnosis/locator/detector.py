@@ -1,0 +1,169 @@
+"""The switch locator as a detector."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from shaftline.advice import Strategy
+from shaftline.diagnosis.locator.doubts import SetCheck, TripCheck
+from shaftline.diagnosis.locator.naming import SetJudge, suspicion
+from shaftline.diagnosis.locator.network import glance, shipped_graph, stray_current, windows
+from shaftline.diagnosis.locator.verdict import DriveDiagnosis, Evidence, conclude
+from shaftline.diagnosis.locator.watch import HELD_CYCLES, LOOK_POINTS, POINTS_PER_CYCLE, Look, Watcher
+from shaftline.errors import InputError
+from shaftline.findings import Finding
+from shaftline.recording import Block, Header
+from shaftline.windings import PHASES, SETS
+
+CONVINCING_CYCLES = 4  # of unbroken turning, unless it repeats closely: noise can mimic less
+FAINT = 0.15  # of the highest amplitude: below it, dead time and offsets unbalance a sound drive
+IDLE_SET = 0.1  # of the drive's amplitude
+MOST_FINDINGS = 100  # of each condition, kept for the diagnosis; `feed` gives them all
+
+
+class SwitchLocator:
+    """Names open switches. Channels must be named A B C, and X Y Z for six phases: two or three of each set.
+
+    >>> from shaftline import Recording
+    >>> angle = np.arange(2000) / 10
+    >>> recording = Recording([np.cos(angle), np.cos(angle - 2.094)], rate_hz=5000, channels=["A", "B"])
+    >>> locator = SwitchLocator(recording.header)
+    >>> [finding for block in recording.blocks() for finding in locator.feed(block)]
+    []
+    >>> print(locator.diagnosis().status)
+    healthy
+    """
+
+    def __init__(self, header: Header) -> None:
+        measured = {phases: "".join(phase for phase in phases if phase in header.names) for phases in SETS}
+        if (
+            sum(map(len, measured.values())) != len(header.names)
+            or len(measured["ABC"]) < 2
+            or len(measured["XYZ"]) == 1
+        ):
+            raise InputError(
+                f"{header.name}: needs two or three currents of each set, named from {PHASES}, "
+                f"got {', '.join(header.names)}; name them with --channels"
+            )
+        self._header = header
+        self._checks = [SetCheck(phases, probes) for phases, probes in measured.items() if probes]
+        self._judges = [SetJudge(phases, shipped_graph()) for phases, probes in measured.items() if probes]
+        self._trip = TripCheck()
+        self._watcher: Watcher | None = None
+        self._findings: dict[str, list[Finding]] = {}
+        self._samples = self._stretch_samples = 0
+        self._stretch_start_s = self._running_since_s = math.nan
+        self._turning_since_s: float | None = None
+        self._last: Look | None = None  # the last checkpoint at which the drive turned
+        self._judged_s = self._highest = 0.0
+        self._convinced = False
+        self._frequency_hz: float | None = None
+        self._least_sure = -math.inf  # the highest log-odds of an open switch at a steady checkpoint
+
+    @property
+    def judging(self) -> bool:
+        """Whether the drive was turning, and so could be judged, at the last checkpoint."""
+        return self._turning_since_s is not None
+
+    @property
+    def judged_s(self) -> float:
+        """For how long the drive has been seen to turn."""
+        end_s = self._stretch_start_s + (self._stretch_samples - 1) / self._header.rate_hz
+        return self._judged_s + (end_s - self._last.time_s if self._last and self.judging else 0)
+
+    def expect(self, strategy: Strategy) -> None:
+        """The controller has changed to this strategy: the switches that it leaves idle are no longer judged."""
+        for judge in self._judges:
+            judge.idle = {*strategy.idle_switches} & {*judge.switches}
+
+    def feed(self, block: Block) -> list[Finding]:
+        if self._watcher is None or block.after_gap:
+            self._judged_s, self._last, self._turning_since_s = self.judged_s, None, None
+            self._watcher = Watcher(self._header, block.start_s)
+            self._stretch_start_s, self._stretch_samples, self._running_since_s = block.start_s, 0, math.nan
+        self._samples += block.samples.shape[1]
+        self._stretch_samples += block.samples.shape[1]
+        return [self._keep(finding) for look in self._watcher.looks(block.samples) for finding in self._judge(look)]
+
+    def diagnosis(self) -> DriveDiagnosis:
+        judges, checks = self._judges, self._checks
+        pending = [check.probe_trouble for check in checks]
+        if self._last and self._judged_s < 2 * CONVINCING_CYCLES * self._last.period_s:  # too short for it to last
+            pending += [check.balance_trouble for check in checks]
+        pending += [suspicion(switch) for judge in judges for switch in sorted(judge.unexplained)]
+        evidence = Evidence(
+            header=self._header,
+            findings=tuple(sorted((f for fs in self._findings.values() for f in fs), key=lambda f: f.detected_s)),
+            pending=next(filter(None, pending), None),
+            unseen=tuple(s for j in judges for s in j.switches if j.hidden(s) or s not in j.exercised),
+            joined=any(judge.joined for judge in judges),
+            unbalance=max(check.unbalance for check in checks),
+            duration_s=self._samples / self._header.rate_hz,
+            judged_s=self.judged_s,
+            frequency_hz=self._frequency_hz if self._convinced else None,
+            convinced=self._convinced,
+            soundness=1 / (1 + math.exp(self._least_sure)),
+        )
+        return conclude(evidence)
+
+    def _judge(self, look: Look) -> Iterator[Finding]:
+        if look.checkpoint:
+            self._keep_time(look)
+            yield from self._trip.check(look)
+        if look.cycle:
+            yield from self._check_sets(look, look.cycle.amplitude)
+        batch = windows(look.currents)
+        for judge, check, window, odds in zip(
+            self._judges, self._checks, batch, glance(shipped_graph(), batch), strict=True
+        ):
+            if not check.probe_trouble:
+                yield from judge.judge(look, window, odds, self._running_since_s)
+                if look.cycle and look.cycle.steady:
+                    self._least_sure = max(self._least_sure, *judge.log_odds.values())
+
+    def _keep_time(self, look: Look) -> None:
+        if look.cycle is None:
+            self._turning_since_s = None
+        else:
+            cycles_seen = 2 if look.cycle.steady else 1
+            since_s = max(look.time_s - cycles_seen * look.period_s, self._stretch_start_s)
+            turning_since_s = since_s if self._turning_since_s is None else self._turning_since_s
+            if self._last and (self.judging or since_s < self._last.time_s + HELD_CYCLES * self._last.period_s):
+                since_s = self._last.time_s  # the watch was never broken
+            self._judged_s += look.time_s - since_s
+            self._convinced |= look.cycle.steady or look.time_s - turning_since_s > CONVINCING_CYCLES * look.period_s
+            self._last, self._turning_since_s = look, turning_since_s
+            if self._frequency_hz is None or not self._findings:
+                self._frequency_hz = float(f"{1 / look.period_s:.4g}")
+            if math.isnan(self._running_since_s):
+                window_s = LOOK_POINTS / POINTS_PER_CYCLE * look.period_s
+                self._running_since_s = max(look.time_s - 2 * window_s, self._stretch_start_s)
+
+    def _check_sets(self, look: Look, amplitude: float) -> Iterator[Finding]:
+        cycle = look.currents[..., -POINTS_PER_CYCLE:]
+        alternating = cycle - cycle.mean(axis=2, keepdims=True)
+        strays = stray_current(alternating)
+        if look.cycle and look.cycle.steady:
+            self._highest = max(self._highest, amplitude)
+        sound = not any(judge.open or judge.idle for judge in self._judges)
+        for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
+            set_amplitude = math.sqrt(2 * np.square(alternating[index]).mean())
+            if set_amplitude < IDLE_SET * amplitude or amplitude < FAINT * self._highest:
+                continue
+            own_sum = np.square(alternating[index].sum(axis=0)).mean()
+            judge.joined |= own_sum > max(0.02 * set_amplitude**2, 10 * np.square(strays[index]).mean())
+            yield from check.check(look, alternating[index], strays[index], should_balance=sound)
+            if not check.probe_trouble:
+                judge.note_conduction(cycle[index], set_amplitude)
+
+    def _keep(self, finding: Finding) -> Finding:
+        """Put the finding's times on the sample grid and remember it."""
+        rate_hz, start_s = self._header.rate_hz, self._stretch_start_s
+        onset_s = start_s + max(round((finding.onset_s - start_s) * rate_hz), 0) / rate_hz
+        history = self._findings.setdefault(finding.condition, [])
+        history.append(replace(finding, onset_s=round(onset_s, 9), detected_s=round(finding.detected_s, 9)))
+        if len(history) > MOST_FINDINGS:
+            del history[2:4]  # the first episode and the latest ones stay
+        return history[-1]

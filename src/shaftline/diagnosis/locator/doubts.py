@@ -1,0 +1,153 @@
+"""What is wrong with the currents but is no open switch: bad probes, unbalance, and a surge that ends in a trip."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from shaftline.diagnosis.locator.lasting import Lasting
+from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE, Look
+from shaftline.findings import Finding, Status
+from shaftline.recording import Floats
+
+MOST_UNBALANCE = 1.2
+MOST_STRAY = 0.45  # the currents' sum over their RMS; sloppy probes on a sound motor reach 0.2
+FLAT = 0.15  # of the strongest phase
+SURGE = 1.5  # over the usual amplitude
+RISE_CYCLES, FALL_CYCLES = 15, 150  # the time constants with which a new level becomes the usual one
+
+_FUNDAMENTAL = np.exp(1j * math.tau * np.arange(POINTS_PER_CYCLE) / POINTS_PER_CYCLE)
+
+
+class SetCheck:
+    """Checks one winding set's probes and balance, at the checkpoints where the drive turns."""
+
+    def __init__(self, phases: str, measured: str) -> None:
+        self._phases, self._measured = phases, measured
+        self._alive = np.zeros(3, bool)
+        self._one_reversed = False  # of two probes
+        self._shares = np.zeros(3)  # of the fundamental, smoothed
+        self._probe, self._balance = Lasting(rise=1.5, fall=5), Lasting(rise=3, fall=10)
+        self.probe_trouble: str | None = None  # at the last checkpoint
+        self.balance_trouble: str | None = None
+        self.unbalance = 1.0
+
+    def check(self, look: Look, currents: Floats, stray: Floats, *, should_balance: bool) -> Iterator[Finding]:
+        """`currents` are the set's last cycle, and `stray` is their sum, both without their means."""
+        rms = np.sqrt(np.square(currents).mean(axis=1))
+        stray_share = math.sqrt(np.square(stray).mean() / np.square(rms).mean())
+        self._alive |= rms > FLAT * rms.max()
+        self.probe_trouble = self._find_bad_probe(currents, rms, stray, stray_share)
+        yield from _tell(self._probe, f"probes {self._phases}", self.probe_trouble, look)
+
+        if not should_balance or self.probe_trouble:
+            self.balance_trouble = None
+        elif look.cycle and look.cycle.mismatch < 0.15:  # over a changing cycle the phases differ anyway
+            self.balance_trouble = self._find_unbalance(currents, stray_share)
+        else:
+            self._balance.since_s = None
+            return
+        yield from _tell(self._balance, f"unbalance {self._phases}", self.balance_trouble, look)
+
+    def _find_bad_probe(self, currents: Floats, rms: Floats, stray: Floats, stray_share: float) -> str | None:
+        if len(self._measured) == 2:
+            for phase, alive in zip(self._phases, self._alive, strict=True):
+                if phase in self._measured and not alive:
+                    return (
+                        f"Phase {phase} is flat from the start: with two probes, an open leg and a dead probe look "
+                        "alike. Check the probe, or measure all three currents."
+                    )
+            fundamental = np.abs(currents @ _FUNDAMENTAL) * math.sqrt(2) / POINTS_PER_CYCLE
+            if (fundamental > 0.97 * rms).all():  # only plain sine waves say anything of this
+                derived = np.array([phase not in self._measured for phase in self._phases])
+                self._one_reversed = bool((np.abs(rms[derived] / rms[~derived] - math.sqrt(3)) < 0.15).all())
+            if self._one_reversed:
+                return (
+                    f"Sensor problem: phases {' and '.join(self._measured)} are 60 degrees apart, not 120, so one of "
+                    "their probes is reversed. Turn it round, or invert it with a minus in --channels."
+                )
+        elif stray_share > MOST_STRAY:
+            if rms.min() < FLAT * rms.max():
+                return (
+                    f"Sensor problem: the probe on phase {self._phases[rms.argmin()]} reads nothing, yet the other two "
+                    "currents do not cancel. Check that probe, or leave it out with --channels."
+                )
+            if_reversed = np.square(stray - 2 * currents).mean(axis=1)
+            if if_reversed.min() < 0.1 * np.square(stray).mean():
+                return (
+                    f"Sensor problem: the probe on phase {self._phases[if_reversed.argmin()]} is reversed against the "
+                    "other two. Turn it round, or invert it with a minus in --channels."
+                )
+        return None
+
+    def _find_unbalance(self, currents: Floats, stray_share: float) -> str | None:
+        fundamental = np.abs(currents @ _FUNDAMENTAL)
+        self._shares = 0.6 * self._shares + fundamental / fundamental.sum()
+        self.unbalance = float(self._shares.max() / max(self._shares.min(), 1e-3))
+        if self.unbalance > MOST_UNBALANCE:
+            probe = "a reversed or wrongly scaled probe" if len(self._measured) == 2 else "a wrongly scaled probe"
+            strongest, weakest = self._phases[self._shares.argmax()], self._phases[self._shares.argmin()]
+            return (
+                f"The currents are unbalanced by {self.unbalance:.2f}:1 (phase {strongest} over {weakest}). "
+                f"Likely causes: shorted turns in the motor, a poor connection, or {probe}."
+            )
+        if stray_share > MOST_STRAY:
+            return (
+                f"The currents {self._phases} sum to {stray_share:.0%} of their RMS, not to zero. "
+                "Likely causes: a winding shorted to earth or to another phase, or a probe on the wrong cable."
+            )
+        return None
+
+
+class TripCheck:
+    """Notices a surge after which all current stops while the machine still turns."""
+
+    def __init__(self) -> None:
+        self._usual = 0.0
+        self._usual_at_s = -math.inf
+        self._tripped = False
+
+    def check(self, look: Look) -> Iterator[Finding]:
+        if not self._tripped and (trip := self._find_trip(look)):
+            self._tripped = True
+            yield trip
+        elif look.cycle and (look.cycle.steady or not self._tripped):
+            amplitude, cycles = look.cycle.amplitude, (look.time_s - self._usual_at_s) / look.period_s
+            kept = math.exp(-cycles / (RISE_CYCLES if amplitude > self._usual else FALL_CYCLES))
+            self._usual = amplitude + kept * (self._usual - amplitude)
+            self._usual_at_s = look.time_s
+            if self._tripped:
+                self._tripped = False
+                yield Finding("trip", Status.HEALTHY, look.time_s, look.time_s, 1.0, "The drive runs again.")
+
+    def _find_trip(self, look: Look) -> Finding | None:
+        if look.cycle or not self._usual:
+            return None
+        currents = look.currents.reshape(-1, look.currents.shape[-1])
+        magnitude = np.sqrt(2 * np.square(currents).mean(axis=0))
+        peak, half_cycle = magnitude.max(), POINTS_PER_CYCLE // 2
+        if peak < SURGE * self._usual or magnitude[-half_cycle:].mean() > 0.25 * self._usual:
+            return None
+        fell_at = int(np.flatnonzero(magnitude > 0.6 * peak)[-1])
+        before = slice(max(fell_at - half_cycle, 0), fell_at + 1)
+        moved = np.sqrt(2 * np.square(np.diff(currents[:, before][:, ::2])).mean(axis=0)).sum()
+        if (
+            magnitude[fell_at + half_cycle :].max(initial=0) > 0.3 * peak
+            or moved < 0.5 * math.pi * magnitude[before].mean()
+        ):
+            return None  # it faded, or it had stopped turning: a stop under control
+        at_s = look.time_s - (len(magnitude) - 1 - fell_at) / POINTS_PER_CYCLE * look.period_s
+        reason = (
+            f"The current surged to {peak / self._usual:.1f} times its level and then stopped, as in an overcurrent "
+            "trip. Likely causes: a short in the motor, its cable or a switch, or a jammed shaft."
+        )
+        return Finding("trip", Status.UNDETERMINED, at_s, look.time_s, 0.0, reason)
+
+
+def _tell(evidence: Lasting, condition: str, trouble: str | None, look: Look) -> Iterator[Finding]:
+    if (began_s := evidence.update(trouble is not None, look.time_s, look.period_s)) is None:
+        return
+    if trouble:
+        yield Finding(condition, Status.UNDETERMINED, began_s - look.period_s, look.time_s, 0.0, trouble)
+    else:
+        yield Finding(condition, Status.HEALTHY, began_s, look.time_s, 1.0, "No longer seen.")

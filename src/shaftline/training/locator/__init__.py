@@ -1,0 +1,1 @@
+"""The simulated examples on which the shipped switch locator is trained."""

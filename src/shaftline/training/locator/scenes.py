@@ -1,0 +1,126 @@
+"""Random things that happen to random drives, with the moment at which each open switch first shows."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from shaftline.advice import STRATEGIES
+from shaftline.recording import Floats
+from shaftline.recovery import recover, references
+from shaftline.simulation.drive import Drive, DriveSimulator
+from shaftline.simulation.drive.variety import cruising, log_uniform, manoeuvring, random_drive
+from shaftline.switches import SWITCHES
+from shaftline.windings import PHASES
+
+VISIBLE = 0.1  # of the amplitude
+
+
+@dataclass(frozen=True)
+class Scene:
+    drive: Drive
+    period_s: float  # at its usual speed
+    duration_s: float
+    seed: int
+    healing: tuple[float, Floats] | None = None  # when the references are replaced, and by what
+    idle: tuple[str, ...] = ()  # the switches, open or sound, that those leave without current
+
+    def currents(self) -> Floats:
+        simulator = DriveSimulator(self.drive, seed=self.seed)
+        count = round(self.duration_s * simulator.header.rate_hz)
+        if self.healing is None:
+            return simulator.advance(count).samples
+        before = simulator.advance(round(self.healing[0] * simulator.header.rate_hz)).samples
+        simulator.replace_references(self.healing[1])
+        return np.hstack([before, simulator.advance(count - before.shape[1]).samples])
+
+    def first_effects_s(self, currents: Floats) -> dict[str, float]:
+        """When each open switch's phase first departs, by a tenth of the amplitude, from a twin with that switch sound."""
+        effects = {}
+        for switch in self.drive.open_at_s:
+            others = {name: time for name, time in self.drive.open_at_s.items() if name != switch}
+            twin = replace(self, drive=self.drive.model_copy(update={"open_at_s": others})).currents()
+            phase = PHASES.index(switch[0])
+            magnitude = np.sqrt(2 * np.square(twin).mean(axis=0))
+            amplitude = np.maximum(magnitude, np.median(magnitude))
+            departed = np.abs(currents[phase] - twin[phase]) > VISIBLE * amplitude
+            effects[switch] = departed.argmax() / self.drive.sensors.rate_hz if departed.any() else math.inf
+        return effects
+
+
+def cruising_scene(
+    random: Generator, *, phases: int, torque_pu: float, samples_per_cycle: float, cycles: float
+) -> Scene:
+    drive, period_s = cruising(
+        random, random_drive(random, phases=phases), torque_pu=torque_pu, samples_per_cycle=samples_per_cycle
+    )
+    return Scene(drive, period_s, cycles * period_s, int(random.integers(2**31)))
+
+
+def manoeuvring_scene(random: Generator, *, phases: int, samples_per_cycle: float, cycles: float) -> Scene:
+    drive = random_drive(random, phases=phases)
+    period_s = math.tau / drive.machine.rated_speed_rad_s
+    drive = manoeuvring(random, drive, duration_s=cycles * period_s, samples_per_cycle=samples_per_cycle)
+    return Scene(drive, period_s, cycles * period_s, int(random.integers(2**31)))
+
+
+def with_faults(scene: Scene, open_at_s: dict[str, float]) -> Scene:
+    return replace(scene, drive=scene.drive.changed({"open_at_s": open_at_s}))
+
+
+def random_scene(random: Generator) -> Scene:
+    """One draw from the mixture that the locator is trained on."""
+    kind = random.choice(
+        ["fault", "manoeuvre", "fault in manoeuvre", "sound", "healed"], p=[0.5, 0.24, 0.08, 0.1, 0.08]
+    )
+    phases = 6 if kind == "healed" or random.random() < 0.35 else 3
+    samples_per_cycle = log_uniform(random, 15, 260)
+    if "manoeuvre" in kind:
+        cycles = 70 if kind == "manoeuvre" else 30
+        scene = manoeuvring_scene(random, phases=phases, samples_per_cycle=samples_per_cycle, cycles=cycles)
+        fault_s = random.uniform(0, 0.8) * scene.duration_s
+    else:
+        torque_pu = random.choice(
+            [random.uniform(0.1, 1.05), log_uniform(random, 0.02, 0.3), -random.uniform(0.1, 1)], p=[0.7, 0.2, 0.1]
+        )
+        scene = cruising_scene(
+            random, phases=phases, torque_pu=torque_pu, samples_per_cycle=samples_per_cycle, cycles=9
+        )
+        fault_s = random.choice([0, random.uniform(1.5, 4.5) * scene.period_s], p=[0.12, 0.88])
+
+    changes: dict[str, dict[str, object]] = {}
+    if random.random() < 0.12:
+        changes["inverter"] = {"trip_current_pu": random.uniform(1.1, 2.5)}
+    if phases == 6 and random.random() < (0.4 if kind == "healed" else 0.15):
+        changes["machine"] = {"neutrals": "joined"}
+    if random.random() < 0.25:  # logged by the drive itself, in step with its PWM and so free of ripple
+        switching_hz = scene.drive.inverter.switching_hz
+        rate_hz = switching_hz / max(switching_hz // scene.drive.sensors.rate_hz, 1)
+        changes["sensors"] = {"rate_hz": rate_hz, "clock_error_ppm": 0, "random_start": False}
+    scene = replace(scene, drive=scene.drive.changed(changes))
+    if kind == "healed" and scene.drive.control.mode != "open-loop":
+        return _healed(random, scene)
+    return with_faults(scene, _random_faults(random, scene, fault_s)) if "fault" in kind else scene
+
+
+def _random_faults(random: Generator, scene: Scene, at_s: float) -> dict[str, float]:
+    count = random.choice([1, 2, 3], p=[0.42, 0.565, 0.015])
+    among = 2 * scene.drive.machine.phases if random.random() < 0.6 else 6
+    switches = random.choice(SWITCHES[:among], count, replace=False).tolist()
+    spread_s = scene.period_s * random.choice([0, 3], p=[0.75, 0.25])
+    return {switch: at_s + spread_s * random.random() * bool(index) for index, switch in enumerate(switches)}
+
+
+def _healed(random: Generator, scene: Scene) -> Scene:
+    first, second = random.choice(SWITCHES, 2, replace=False).tolist()
+    name, neutrals = random.choice(list(STRATEGIES)), scene.drive.machine.neutrals
+    currents = references(name, [first], neutrals=neutrals)
+    assert currents is not None  # one open switch leaves every strategy possible
+    idle = next(s.idle_switches for s in recover([first], neutrals=neutrals).strategies if s.name == name)
+    fault_s = random.uniform(1.5, 2.5) * scene.period_s
+    faults = {first: fault_s} | (
+        {second: fault_s + random.uniform(2, 4.5) * scene.period_s} if random.random() < 0.7 else {}
+    )
+    healing = (fault_s + random.uniform(0.05, 0.9) * scene.period_s, currents)
+    return replace(with_faults(scene, faults), healing=healing, idle=(first, *idle))
