@@ -14,7 +14,10 @@ from shaftline.models import description
 from shaftline.models.card import FeatureSettings, Input
 from shaftline.recording import Floats
 
-FEATURE_CODE: dict[str, str] = {}  # name: module, imported on first use
+FEATURE_CODE = {  # name: module, imported on first use
+    "magnitudes": "shaftline.models.magnitudes",
+    "packets": "shaftline.models.packets",
+}
 
 
 class FeatureCode(Protocol):

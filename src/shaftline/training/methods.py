@@ -24,6 +24,17 @@ DEFAULT, HEALTHY_ONLY = "default", "healthy-only"
 METHODS = {  # name: (module, a class or function that makes the method with no arguments)
     DEFAULT: ("shaftline.training.classifier", "ViewClassifier"),
     HEALTHY_ONLY: ("shaftline.training.healthy", "HealthyOnly"),
+    "cnn": ("shaftline.training.nets.spectrum_methods", "Single"),
+    "cnn-current": ("shaftline.training.nets.spectrum_methods", "Current"),
+    "cnn-sound": ("shaftline.training.nets.spectrum_methods", "Sound"),
+    "cnn-mixed": ("shaftline.training.nets.spectrum_methods", "Mixed"),
+    "cnn-stacked": ("shaftline.training.nets.spectrum_methods", "Stacked"),
+    "cnn-merged": ("shaftline.training.nets.spectrum_methods", "Merged"),
+    "lstm": ("shaftline.training.nets.sequence_methods", "LSTM"),
+    "bilstm": ("shaftline.training.nets.sequence_methods", "BiLSTM"),
+    "wavelet-cnn": ("shaftline.training.nets.sequence_methods", "CNN"),
+    "cnn-bilstm": ("shaftline.training.nets.sequence_methods", "CNNBiLSTM"),
+    "res-bilstm": ("shaftline.training.nets.sequence_methods", "ResBiLSTM"),
 }
 
 
