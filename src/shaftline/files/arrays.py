@@ -143,9 +143,9 @@ def _listed(siblings: dict[str, Any], keys: tuple[str, ...], count: int) -> list
 
 def _scalar(value: Any) -> str | float | None:
     if isinstance(value, np.ndarray | np.generic):
-        is_single = value.size == 1 and value.dtype.kind in "fiuSUO"
-        # A single-precision 0.0001 is meant as 0.0001, which its shortest text keeps.
-        value = (float(str(value.flat[0])) if value.dtype.kind == "f" else value.item()) if is_single else None
+        value = value.item() if value.size == 1 and value.dtype.kind in "fiuSUO" else None
+    if isinstance(value, float) and abs(value) < 1 and float(np.float32(value)) == value:
+        return float(str(np.float32(value)))  # a step of 0.0001 in single precision is meant as 0.0001
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value if isinstance(value, str | int | float) else None

@@ -82,7 +82,7 @@ def _named_axis(path: str, position: int, column: Channel, values: Floats, time_
     values = values[np.isfinite(values)]
     steps = np.diff(values)
     counts = bool(len(steps) and values[0] % 1 == 0 and np.mean(steps == 1) > 0.9)
-    if counts and not scale and folded(column.unit) in ("", "sequence", "samples", "sample", "index"):
+    if counts and not scale and (may_count or folded(column.unit) in ("", "sequence", "samples", "sample", "index")):
         suffix = _suffix_scale(name)
         return _Axis(position, suffix, counts=suffix is None and values[0] < 1e9)
     if not (is_timed or scale) or (name == "x" and not scale and not (position == 0 and np.all(steps > 0))):

@@ -24,7 +24,10 @@ def read(path: str) -> Stored:
             size = sum(member.file_size for member in archive.infolist())
     refuse_larger(path, LIMIT_BYTES, "a spreadsheet, unpacked", "save it as CSV, which streams", size=size)
     with CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     longest = max(map(len, sheets.values()), default=0)
     groups = []
     for name, rows in sheets.items():

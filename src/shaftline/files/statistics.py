@@ -95,7 +95,7 @@ class Statistics:
         self._count[k] += len(known)
         self._squares[k] += np.einsum("i,i", known, known)
         low, high = np.fmin(self._low[k], known.min()), np.fmax(self._high[k], known.max())
-        margin = 0.05 * (high - low)
+        margin = 0.03 * (high - low)
         sides = ((low, self._low[k], known < low + margin), (high, self._high[k], known > high - margin))
         for rail, (extreme, before, near) in zip(self._rails, sides, strict=True):
             at = np.count_nonzero(known == extreme)

@@ -31,9 +31,7 @@ def context_rows(times_s: Floats) -> int:
 
 def even_rate(times_s: Floats, stated_hz: float | None) -> float | None:
     """The rate of even stamps, or None. Of the rates that fit, the stated or the roundest one is taken."""
-    lag = max(1, min(context_rows(times_s), len(times_s) // 3))
-    guesses = [float(np.median(times_s[k:] - times_s[:-k])) / k for k in (lag, 1)]
-    fit = next(filter(None, (fit_even(times_s, guess) for guess in guesses if guess > 0)), None)
+    fit = _best_fit(times_s)
     if fit is None:
         return None
     longest = np.diff(fit.breaks, prepend=0, append=len(times_s)).max()
@@ -84,6 +82,24 @@ def uneven_breaks(times_s: Floats) -> Indices:
     return np.flatnonzero((steps < 0) | ((steps > 5 * long_step) & (steps > 3 * beside) & (long_step > 0))) + 1
 
 
+def _best_fit(times_s: Floats) -> Fit | None:
+    """Rounded stamps show their step only over many rows, and stamps with rows lost only from one row to the next."""
+    steps = np.diff(times_s)
+    usual_s = float(np.median(steps))
+    exact = fit_even(times_s, usual_s) if usual_s > 0 else None
+    if exact and not len(exact.breaks):
+        return exact
+    lag = max(1, min(context_rows(times_s), len(times_s) // 3))
+    spans = times_s[lag:] - times_s[:-lag]
+    usual_span, tick = np.quantile(spans, 0.5, method="lower"), steps[steps > 0].min(initial=np.inf)
+    mean_s = float(spans[np.abs(spans - usual_span) < 1.5 * tick].mean()) / lag
+    rounded = fit_even(times_s, mean_s) if mean_s > 0 else None
+    if exact is None or rounded is None:
+        return exact or rounded
+    explains_more = len(exact.breaks) - len(rounded.breaks) > 3 and rounded.scatter_s < 0.55 * usual_s
+    return rounded if explains_more else exact
+
+
 def _lasting_shifts(lateness: Floats, steps: Floats, step_s: float, context: int) -> Indices:
     """Jitter and rounding are made up for within a few rows; a gap leaves all that follows late."""
     suspects = np.flatnonzero((steps > 1.5 * step_s) | (steps < 0)) + 1
@@ -99,8 +115,13 @@ def _lasting_shifts(lateness: Floats, steps: Floats, step_s: float, context: int
 
 
 def _rounded_or_jittered(steps: Floats, step_s: float) -> bool:
-    if np.mean(np.abs(steps - step_s) < 0.5 * step_s) > 0.9 or np.mean(steps == 0) > 0.55:
+    errors = steps / step_s - 1
+    # Jitter errs both ways, while a solver that stops at events only ever cuts a step short.
+    is_jittered = np.mean(np.abs(errors) < 0.5) > 0.9 and np.sum(errors < -0.4) <= 2 + 3 * np.sum(errors > 0.3)
+    repeats = np.mean(steps == 0)
+    if is_jittered or repeats > 0.55:
         return True
-    ticks = steps / np.abs(steps[steps != 0]).min(initial=np.inf)
-    # Two digits of rounding error at most: any steps are whole multiples of a fine enough tick.
-    return bool(np.all(np.abs(ticks - np.round(ticks)) < 0.02) and len(np.unique(np.round(ticks))) < 8)
+    tick = np.abs(steps[steps != 0]).min()
+    is_digit = any(abs(power - round(power)) < 0.005 for power in (np.log10(tick), np.log2(tick)))
+    on_ticks = is_digit and tick > step_s / 20 and np.all(np.abs(steps / tick - np.round(steps / tick)) < 0.02)
+    return bool(on_ticks and (repeats > 0.1 or np.all(np.abs(steps - step_s) < 1.01 * tick)))

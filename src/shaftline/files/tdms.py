@@ -14,7 +14,7 @@ from shaftline.recording import BLOCK_SAMPLES
 _VALUES_A_READ = 1 << 22  # npTDMS reads whole chunks, so small reads would go over a large chunk again and again
 
 
-class _SelfClosing(io.BufferedReader):
+class _SelfClosing(io.FileIO):
     """Stays open for as long as a source may read from it, since scanning a long file's segments again is slow."""
 
     def __del__(self) -> None:
@@ -22,7 +22,7 @@ class _SelfClosing(io.BufferedReader):
 
 
 def read(path: str) -> Stored:
-    file = TdmsFile.open(_SelfClosing(io.FileIO(path)))
+    file = TdmsFile.open(_SelfClosing(path))
     series = []
     for group in file.groups():
         outer = Facts(group.properties.items()).within(Facts(file.properties.items()))

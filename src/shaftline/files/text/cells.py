@@ -36,10 +36,9 @@ def find_separator(lines: list[str]) -> str:
     """The separator that leaves the most digits in cells that can be read."""
     shapes = {shape(line) for line in lines}
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def merit(separator: str) -> int:
         cells = [cell for line in shapes for cell in split(line, separator)]
-        digits = sum(cell.count("0") for cell in cells if _kind(cell) in (NUMBER, CLOCK))
-        return digits > 0, digits
+        return sum(cell.count("0") for cell in cells if _kind(cell) in (NUMBER, CLOCK))
 
     present = [s for s in SEPARATORS if 2 * sum(s in line.strip(" ") for line in lines) > len(lines)]
     return max([*present, "\t"], key=merit)
@@ -54,7 +53,7 @@ def _kinds_of_shape(line: str, separator: str) -> str:
 def _kind(cell: str) -> str:
     value = number(cell.replace("0.#", "1.#"))
     if value is None:
-        if re.fullmatch(r"[+-]?0(?:[.,' \u00a0\u202f\u2019]0)+", cell):  # grouped thousands
+        if re.fullmatch(r"[+-]?0(?:[.,' \u00a0\u202f\u2019]0)+", cell) and cell != "0.0.0":  # thousands, not a date
             return NUMBER
         return CLOCK if len(cell) < 64 and STAMP.fullmatch(cell) else TEXT
     return BLANK if math.isnan(value) else NUMBER

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import islice
 
+from shaftline.errors import InputError
 from shaftline.files.numbers import AMBIGUOUS
 from shaftline.files.text.cells import BLANK, CLOCK, NUMBER, TEXT, find_separator, kinds, split
 
@@ -52,6 +52,25 @@ def find_layout(lines: list[str]) -> Layout | None:
     return replace(layout, first_line=_first_line(lines, layout))
 
 
+def with_decimal_commas(path: str, lines: list[str], layout: Layout) -> Layout:
+    """Whole numbers in more columns than there are titles were split at their decimal commas."""
+    rows = sample(lines, layout.first_line)
+    if layout.separator != "," or not rows or not all(re.fullmatch(r"[-+\d]+,\d[-+\d,eE]*", row) for row in rows):
+        return layout
+    above = next((line for line in reversed(lines[: layout.first_line]) if line.strip()), "")
+    titles = len(split(above, ","))
+    if titles == 1 and above[:1].isalpha() and len(layout.pattern) == 2:
+        return Layout("\t", NUMBER, (0,), layout.first_line)
+    if (1 < titles < len(layout.pattern) and NUMBER not in kinds(above, ",")) or any(
+        re.match(r"-?0,00", row) for row in rows
+    ):
+        raise InputError(
+            f"{path}: its commas seem to be both separators and decimal commas; "
+            "save it with semicolons or with decimal points"
+        )
+    return layout
+
+
 def sample(lines: list[str], start: int | None = None) -> list[str]:
     """Lines with digits, spread over the later part, where the header has ended."""
     later = lines[len(lines) // 2 if start is None else start :]
@@ -80,28 +99,31 @@ def _without_side_notes(layout: Layout, rows: list[str]) -> Layout:
 
 def _first_line(lines: list[str], layout: Layout) -> int:
     """The start of the first long run of data rows, or of the last run in a file that has none."""
-    start, length, ended = 0, 0, True
+    start, length, titles, above = 0, 0, "", ""
     for at, line in enumerate(lines):
         row = kinds(line, layout.separator)
-        if not row.strip(BLANK) or (line.startswith("#") and not ended):
+        if not row.strip(BLANK) or (length and line.startswith("#")):
             continue
-        if layout.holds_data(row) and not line.startswith("#") and (not ended or _can_open(row, layout)):
-            start, length, ended = (at, 1, False) if ended else (start, length + 1, False)
-            if length >= _CONVINCING_RUN:
-                break
-        elif not ended and not _is_stray(lines, at, start, layout):
-            ended = True
+        if length and layout.holds_data(row):
+            length += 1
+        elif layout.holds_data(row) and _can_open(line, above, layout):
+            start, length, titles = at, 1, above * _is_titles(above, layout)
+        elif not (length and titles and (line == titles or (length > 1 and not _is_titles(line, layout)))):
+            length, above = 0, line  # but a stray line does not undo rows that stand under titles
+        if length >= _CONVINCING_RUN:
+            break
     return start
 
 
-def _can_open(row: str, layout: Layout) -> bool:
-    """A lone number above the block is a count or a setting, and text in a later column makes a legend."""
-    return len(row) > layout.columns[-1] and all(row[k] != TEXT for k in layout.columns)
+def _can_open(line: str, above: str, layout: Layout) -> bool:
+    """A lone number above the block is a count or a setting, and a row with text in it a legend, unless titled."""
+    row = kinds(line, layout.separator)
+    if len(row) <= layout.columns[-1] or line.startswith("#"):
+        return False
+    texts = sum(row[k] == TEXT for k in layout.columns)
+    return not texts or (texts == 1 and row.count(TEXT) == 1 and _is_titles(above, layout))
 
 
-def _is_stray(lines: list[str], at: int, start: int, layout: Layout) -> bool:
-    """Text amid the first rows does not undo them if they stood under a row of titles."""
-    above = next(islice((line for line in reversed(lines[:start]) if line.strip(layout.separator + " ")), 1), "")
-    titles, row = split(above, layout.separator), kinds(above, layout.separator)
-    is_titled = len(titles) > layout.columns[-1] and all(row[k] == TEXT for k in layout.columns)
-    return is_titled and (at - start > 1 or lines[at] == above)
+def _is_titles(line: str, layout: Layout) -> bool:
+    row = kinds(line, layout.separator)
+    return row.rstrip(BLANK) == TEXT * len(row.rstrip(BLANK)) and len(row.rstrip(BLANK)) == layout.columns[-1] + 1

@@ -19,7 +19,7 @@ from shaftline.files.facts import Facts
 from shaftline.files.numbers import number
 from shaftline.files.stored import Chunk, Group, Stored, narrowed, numbered
 from shaftline.files.text.cells import CLOCK, TEXT, kinds, split
-from shaftline.files.text.layout import Layout, decimal_marks, find_layout, sample
+from shaftline.files.text.layout import Layout, decimal_marks, find_layout, sample, with_decimal_commas
 from shaftline.files.text.parsing import BadCellError, Parser
 from shaftline.files.text.titles import header_pairs, read_titles
 from shaftline.recording import Floats
@@ -45,11 +45,12 @@ def read_lines(path: str, opened: Callable[[], TextIO]) -> Stored | None:
     ends, lines, layout = _head(path, opened)
     if layout is None:
         return None
+    layout = with_decimal_commas(path, lines, layout)
     rows = [split(line, layout.separator) for line in sample(lines, layout.first_line)]
     decimal = next(filter(None, decimal_marks(rows, layout.columns)), "")
-    layout, channels, facts = read_titles(path, lines, layout, decimal)
+    layout, channels, facts = read_titles(lines, layout, decimal)
     stamps = {
-        k: next(filter(STAMP.fullmatch, _column(lines, layout, k)))
+        k: next(filter(STAMP.fullmatch, _column(lines, layout, k)), "0:00")
         for k in layout.columns
         if layout.pattern[k] == CLOCK
     }

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from shaftline.channels.units import described, factor, is_unit
-from shaftline.errors import InputError
 from shaftline.files.columns import is_time_title
 from shaftline.files.facts import Facts, meaning
 from shaftline.files.text.cells import BLANK, CLOCK, NUMBER, SEPARATORS, TEXT, kinds, split
@@ -16,6 +15,7 @@ from shaftline.recording import Channel
 _SIDE_NOTE_LINES = 40
 _HEADER_LINES = 2000
 _ASSIGNMENT = re.compile(r"([^\W\d][^:=,;\t]{0,40}?)\s*[:=][\s,;]*([^=;\t]*?)\s*(?=[;\t]|,(?!\d)|\s\w+\s*[=:]|$)")
+_DATE = re.compile(r"\d+([./-])\w+\1\d+")
 _NOT_CHANNELS = re.compile(r"comments?|notes?|remarks?|events?", re.IGNORECASE)
 
 
@@ -25,13 +25,10 @@ class Titled(NamedTuple):
     facts: Facts
 
 
-def read_titles(path: str, lines: list[str], layout: Layout, decimal: str) -> Titled:
+def read_titles(lines: list[str], layout: Layout, decimal: str) -> Titled:
     layout, numbering = _after_numbered_header(lines, layout)
-    above = [line for line in lines[: layout.first_line][-_HEADER_LINES:] if line.strip(f'{layout.separator} "')]
-    names, units = _title_rows(above, layout)
-    if numbering:
-        names = _legend(above, numbering, layout) or names
-    _refuse_split_decimals(path, lines[layout.first_line], names, layout)
+    above = [line for line in lines[: layout.first_line][-_HEADER_LINES:] if kinds(line, layout.separator).strip(BLANK)]
+    names, units = (_legend(above, numbering, layout), []) if numbering else _title_rows(above, layout)
     layout = _with_late_columns(lines, names, layout)
     beside = lines[layout.first_line :][:_SIDE_NOTE_LINES] if layout.columns[0] > 1 else []
     pairs = [*_over_and_under(names, units, layout), *header_pairs([*above, *beside], layout, skip=names)]
@@ -39,10 +36,11 @@ def read_titles(path: str, lines: list[str], layout: Layout, decimal: str) -> Ti
     titles = [_cell(names, k) for k in layout.columns]
     if not any(titles):
         titles = _spread(facts.texts["name"], layout.columns, titles)
-    is_axis = [
-        is_time_title(title) or layout.pattern[k] == CLOCK for k, title in zip(layout.columns, titles, strict=True)
-    ]
     unit_cells = [_cell(units, k).strip("()[] ") for k in layout.columns]
+    is_axis = [
+        is_time_title(title) or bool(factor(unit, "s")) or layout.pattern[k] == CLOCK
+        for k, title, unit in zip(layout.columns, titles, unit_cells, strict=True)
+    ]
     if not any(unit for unit, axis in zip(unit_cells, is_axis, strict=True) if not axis and unit.lower() != "value"):
         unit_cells = _spread(facts.texts["unit"], layout.columns, unit_cells, is_axis)
     channels = [described(_unescaped(title), _unit(unit)) for title, unit in zip(titles, unit_cells, strict=True)]
@@ -82,19 +80,30 @@ def _title_rows(above: list[str], layout: Layout) -> tuple[list[str], list[str]]
     stack: list[list[str]] = []
     for line in reversed(above[-8:]):
         cells = _title_cells(line, layout)
-        row = [kinds(_cell(cells, k), "\t") for k in layout.columns]
-        key = meaning(cells[0])[0] if layout.columns[0] < 2 else ""
-        is_numbered = row[0] != NUMBER and all(re.fullmatch(r"\d{1,3}", _cell(cells, k)) for k in layout.columns[1:])
-        is_words = NUMBER not in row and CLOCK not in row
-        is_wide = 2 * sum(kind != BLANK for kind in row) > len(row) - (not stack and _is_units(cells, layout))
-        if is_wide and (is_words or (is_numbered and key in ("", "clock"))) and key in ("", "clock", "name", "unit"):
+        if _is_title_row(cells, layout):
             stack.append(cells)
         elif stack or not (line.startswith("#") or len(list(filter(None, cells))) == 1):
             break
-    for k, cells in enumerate(stack):
-        if _is_units(cells, layout) and (k + 1 < len(stack) or _is_only_units(cells, layout)):
-            return (stack[k + 1] if k + 1 < len(stack) else []), cells
-    return (stack[0] if stack else []), []
+    # A row that says the same of every channel, and is not their unit, names none of them.
+    if len(stack) > 2 and not _is_units(stack[0], layout) and len(set(filter(None, stack[0]))) == 1:
+        stack = stack[1:]
+    nearest, upper = [*stack, [], []][:2]
+    if nearest and _is_units(nearest, layout) and (upper or _is_only_units(nearest, layout)):
+        return upper, nearest
+    return nearest, []
+
+
+def _is_title_row(cells: list[str], layout: Layout) -> bool:
+    own = [_cell(cells, k) for k in layout.columns]
+    key = meaning(cells[0])[0] if layout.columns[0] < 2 else ""
+    if key == "time_unit" or (layout.is_indented and cells[0] and key != "name" and not is_time_title(cells[0])):
+        return False
+    has_values = [kinds(cell, "\t") in (NUMBER, CLOCK) or bool(_DATE.fullmatch(cell)) for cell in own]
+    if any(has_values):  # only as the numbers of a scope's channels
+        numbers = own[1:]
+        is_numbered = all(re.fullmatch(r"\d{1,3}", cell) for cell in numbers) and len(set(numbers)) == len(numbers)
+        return is_numbered and not has_values[0] and is_time_title(own[0])
+    return 2 * sum(map(bool, own)) > len(own) or (any(own) and all(map(is_unit, filter(None, own))))
 
 
 def _title_cells(line: str, layout: Layout) -> list[str]:
@@ -118,29 +127,32 @@ def _title_cells(line: str, layout: Layout) -> list[str]:
 def _is_units(cells: list[str], layout: Layout) -> bool:
     filled = [cell for k in layout.columns if (cell := _cell(cells, k))]
     known = [is_unit(cell.strip("()[] ")) or cell[0] + cell[-1] in ("()", "[]") for cell in filled]
-    opens_with_time = bool(factor(_cell(cells, layout.columns[0]).strip("()[] "), "s"))
-    return opens_with_time or meaning(cells[0])[0] == "unit" or 2 * sum(known) > len(known) - (len(known) < 3)
+    first = _cell(cells, layout.columns[0]).strip("()[] ")
+    if factor(first, "s") or meaning(cells[0])[0] == "unit":
+        return True
+    return not is_time_title(first) and 2 * sum(known) > len(known) - (len(known) < 3)
 
 
 def _is_only_units(cells: list[str], layout: Layout) -> bool:
     """With no names above it, a row such as `s,A,A` or `Second,Volt` still names no channel, but `t,V,W` does."""
     rest = [_cell(cells, k).strip("()[] ") for k in layout.columns[1:]]
-    repeats = len(set(rest)) < len(rest) or all(len(cell) > 1 for cell in rest)
+    is_timed = factor(_cell(cells, layout.columns[0]).strip("()[] "), "s")
+    repeats = len(set(rest)) < len(rest) or bool(is_timed and all(len(cell) > 1 for cell in rest))
     return bool(rest) and repeats and all(is_unit(cell) or cell.lower() == "value" for cell in rest)
 
 
 def _after_numbered_header(lines: list[str], layout: Layout) -> tuple[Layout, list[str]]:
     """A first row of 1,2,3 or 0,1,2 above rows that are nothing like it only numbers the columns."""
     first, *rest = (split(line, layout.separator) for line in lines[layout.first_line :][:4] if line.strip())
-    cells, count = [_cell(first, k) for k in layout.columns], len(layout.columns)
-    if count < 2 or not any(cells == [str(k + base) for k in range(count)] for base in (0, 1)):
+    cells = [_cell(first, k) for k in layout.columns]
+    numbers = cells if cells[0] else cells[1:]  # an index column has no title
+    if len(numbers) < 2 or not any(numbers == [str(k + base) for k in range(len(numbers))] for base in (0, 1)):
         return layout, []
     above = [line for line in lines[: layout.first_line] if line.strip()]
     is_titled = _title_rows(above, layout)[0]
-    if is_titled or all(_cell(row, k).lstrip("-").isdigit() for row in rest for k in layout.columns):
+    if is_titled or not rest or (cells[0] and all(re.fullmatch(r"-?\d*", cell) for row in rest for cell in row)):
         return layout, []
-    following = next(at for at in range(layout.first_line + 1, len(lines)) if lines[at].strip(layout.separator + " "))
-    return replace(layout, first_line=following), cells
+    return replace(layout, first_line=layout.first_line + 1), cells
 
 
 def _legend(above: list[str], numbering: list[str], layout: Layout) -> list[str]:
@@ -182,16 +194,6 @@ def _spread(
             dealt = dict(zip(places, values, strict=True))
             return [dealt.get(k, cell) for k, cell in enumerate(cells)]
     return cells
-
-
-def _refuse_split_decimals(path: str, first_row: str, names: list[str], layout: Layout) -> None:
-    titles = sum(map(bool, names))
-    is_whole = all(re.fullmatch(r"[+-]?\d*(?:[eE][+-]?\d+)?", cell) for cell in split(first_row, ","))
-    if layout.separator == "," and is_whole and titles and len(layout.columns) > max(len(names), titles):
-        raise InputError(
-            f"{path}: has {titles} titles over {len(layout.columns)} columns, so its commas may be decimal commas; "
-            "save it with semicolons or decimal points"
-        )
 
 
 def _until_blank(cells: list[str]) -> list[str]:

@@ -12,7 +12,8 @@ from shaftline.recording import Channel, Source
 
 
 def write(source: Source, path: Path) -> None:
-    titles = ["time", *map(_title, source.header.channels)]
+    # Bare times that rise by one would read back as sample numbers.
+    titles = ["time / s" if source.header.rate_hz == 1 else "time", *map(_title, source.header.channels)]
     with path.open("w", encoding="utf-8", newline="") as text:
         csv.writer(text, lineterminator="\n").writerow(titles)
     with path.open("ab") as file:
