@@ -54,20 +54,43 @@ DIALECTS = {
         ["Volt"] * 3,
     ),
     "settings above, with empty labels": (
-        ["Model,MSO54", "", "Horizontal Units,s", "Sample Interval,2e-04", "Record Length,300", "Vertical Units,A,A,A"]
-        + ["Vertical Scale,5,5,5", ",,,", "Label,,,", "TIME,CH1,CH2,CH3", *rows("{t:.6e},{a},{b},{c}")],
+        [
+            "Model,MSO54",
+            "",
+            "Horizontal Units,s",
+            "Sample Interval,2e-04",
+            "Record Length,300",
+            "Vertical Units,A,A,A",
+            "Vertical Scale,5,5,5",
+            ",,,",
+            "Label,,,",
+            "TIME,CH1,CH2,CH3",
+            *rows("{t:.6e},{a},{b},{c}"),
+        ],
         CH,
         AMPS,
     ),
     "a time column for each channel": (
-        ["Channel,CH1,,Channel,CH2,,Channel,CH3", "Vertical Units,A,,Vertical Units,A,,Vertical Units,A", ""]
-        + ["TIME,CH1,,TIME,CH2,,TIME,CH3", *rows("{t},{a},,{t},{b},,{t},{c}")],
+        [
+            "Channel,CH1,,Channel,CH2,,Channel,CH3",
+            "Vertical Units,A,,Vertical Units,A,,Vertical Units,A",
+            "",
+            "TIME,CH1,,TIME,CH2,,TIME,CH3",
+            *rows("{t},{a},,{t},{b},,{t},{c}"),
+        ],
         CH,
         AMPS,
     ),
     "settings prefixed by channel": (
-        ["Record Length,Analog:300", "Sample Interval,Analog:2.000000E-04", "Vertical Units,CH1:A,CH2:A,CH3:A"]
-        + ["Horizontal Scale,0.005", "Source,CH1,CH2,CH3", "Second,Value,Value,Value", *rows()],
+        [
+            "Record Length,Analog:300",
+            "Sample Interval,Analog:2.000000E-04",
+            "Vertical Units,CH1:A,CH2:A,CH3:A",
+            "Horizontal Scale,0.005",
+            "Source,CH1,CH2,CH3",
+            "Second,Value,Value,Value",
+            *rows(),
+        ],
         CH,
         AMPS,
     ),
@@ -98,15 +121,28 @@ DIALECTS = {
         ["mV"] * 3,
     ),
     "names in a keyed row": (
-        ['"Header Size"  ,5', '"TraceName"  ,"CH1  ","CH3  ","CH4  "', '"VUnit"  ,"A  ","A  ","A  "']
-        + ['"HUnit"  ,"s ","s ","s "', '"Time"  ,"12:33:56.1  ","12:33:56.1  ","12:33:56.1  "', ""]
-        + rows("  {t:.5E},   {a},   {b},  {c},"),
+        [
+            '"Header Size"  ,5',
+            '"TraceName"  ,"CH1  ","CH3  ","CH4  "',
+            '"VUnit"  ,"A  ","A  ","A  "',
+            '"HUnit"  ,"s ","s ","s "',
+            '"Time"  ,"12:33:56.1  ","12:33:56.1  ","12:33:56.1  "',
+            "",
+            *rows("  {t:.5E},   {a},   {b},  {c},"),
+        ],
         ["CH1", "CH3", "CH4"],
         AMPS,
     ),
     "names in a keyed row, and no time": (
-        ['"TraceName","U","V","W"', '"BlockSize",300,300,300', '"VUnit","A","A","A"', '"HResolution",2E-4,2E-4,2E-4']
-        + ['"Date","2019/11/26","2019/11/26","2019/11/26"', "", *rows(",{a},{b},{c}")],
+        [
+            '"TraceName","U","V","W"',
+            '"BlockSize",300,300,300',
+            '"VUnit","A","A","A"',
+            '"HResolution",2E-4,2E-4,2E-4',
+            '"Date","2019/11/26","2019/11/26","2019/11/26"',
+            "",
+            *rows(",{a},{b},{c}"),
+        ],
         ["U", "V", "W"],
         AMPS,
     ),
@@ -128,9 +164,21 @@ DIALECTS = {
     ),
     "a comma within a title": (["time,V(n1,d),I(L1),I(L2)", *rows()], ["V(n1,d)", "I(L1)", "I(L2)"], NONE),
     "names in a legend, and numbered columns": (
-        ["Chart ver 2.0,,,,,", "[Charts],,,,,", "1,Chart #1,TRUE,1D,,", "1,1,2,0,sec,N/A", "[Signal Names],,,,,"]
-        + ["1,Time (sec),,,,", "2,ia,,,,", "3,ib,,,,", "4,ic,,,,", ",,,,,", "[Data],,,,,", "1,2,3,4,,"]
-        + rows("{t:g},{a},{b},{c},,"),
+        [
+            "Chart ver 2.0,,,,,",
+            "[Charts],,,,,",
+            "1,Chart #1,TRUE,1D,,",
+            "1,1,2,0,sec,N/A",
+            "[Signal Names],,,,,",
+            "1,Time (sec),,,,",
+            "2,ia,,,,",
+            "3,ib,,,,",
+            "4,ic,,,,",
+            ",,,,,",
+            "[Data],,,,,",
+            "1,2,3,4,,",
+            *rows("{t:g},{a},{b},{c},,"),
+        ],
         PLAIN,
         NONE,
     ),

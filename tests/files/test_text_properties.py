@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shaftline.errors import ShaftlineError
-from shaftline.files.text import reader
+from shaftline.files.text import body
 
 NAMES = ["ia", "Ib", "I_W", "CH4", "Strom", "speed", "v_dc", "Température"]
 TITLES = [[], ["Bench test 7"], ["Rig 2, port thruster", "", "Operator: night shift"], ["# exported 2024-03-01 10:15"]]
@@ -39,12 +39,9 @@ def test_any_table_written_any_way_reads_back_the_same(
     random, (separator, decimal), (unit, scale) = np.random.default_rng(seed), marks, time_unit
     cells = [[spelling.format(x) for x in row] for row in (size * random.normal(size=(count, len(names)))).tolist()]
     stamps = ((start_steps + np.arange(count)) * scale / rate_hz).tolist()
-    body = [[cell.replace(".", decimal) for cell in (repr(t), *row)] for t, row in zip(stamps, cells, strict=True)]
-    if units_row:
-        header = [[time_name, *names], [unit, *["A"] * len(names)]]
-    else:
-        header = [[f"{time_name}[{unit}]", *names]]
-    lines = [separator.join(row) + separator * trailing for row in header + body]
+    table = [[cell.replace(".", decimal) for cell in (repr(t), *row)] for t, row in zip(stamps, cells, strict=True)]
+    header = [[time_name, *names], [unit, *(["A"] * len(names))]] if units_row else [[f"{time_name}[{unit}]", *names]]
+    lines = [separator.join(row) + separator * trailing for row in header + table]
     for at in random.integers(0, len(lines), 3 * blank_rows):
         lines.insert(at, separator * len(names) * (at % 2))
 
@@ -59,16 +56,16 @@ def test_any_table_written_any_way_reads_back_the_same(
 
 
 @settings(max_examples=25)
-@given(block_chars=st.integers(300, 9000), seed=st.integers(0, 1000))
+@given(block_bytes=st.integers(300, 9000), seed=st.integers(0, 1000))
 @pytest.mark.filterwarnings("ignore::shaftline.errors.ShaftlineWarning")
-def test_the_size_of_a_read_changes_nothing(tmp_path_factory, block_chars, seed):
+def test_the_size_of_a_read_changes_nothing(tmp_path_factory, block_bytes, seed):
     random = np.random.default_rng(seed)
     kept = np.delete(np.arange(900), [*range(200, 230), 400 + seed % 300])
     values = random.normal(size=len(kept)).round(4)
     lines = [f"{k / 1000:.3f},{x}" for k, x in zip(kept, values, strict=True)]
     path = saved(tmp_path_factory.getbasetemp(), ["time,ia", *lines], newline="\r\n")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reader, "BLOCK_CHARS", block_chars)
+        patch.setattr(body, "BLOCK_BYTES", block_bytes)
         recording = read(path)
     assert recording.samples.tolist() == [values.tolist()]
     assert len(recording.gaps) == 2

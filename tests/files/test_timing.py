@@ -6,7 +6,7 @@ from files.waves import CURRENTS, TIMES_S, assert_is_the_capture, currents, read
 
 from shaftline.errors import InputError, ShaftlineWarning
 from shaftline.files.inspection import inspect
-from shaftline.files.text import reader
+from shaftline.files.text import body
 
 HEADER = "time,ia,ib,ic"
 
@@ -49,9 +49,9 @@ def test_unix_time_is_known_by_its_size(tmp_path, origin, scale):
     ],
     ids=["random", "switching pattern", "two rates", "fixed with events"],
 )
-@pytest.mark.parametrize("block_chars", [3000, 1 << 22])
-def test_a_solvers_steps_are_resampled(tmp_path, monkeypatch, steps_s, block_chars):
-    monkeypatch.setattr(reader, "BLOCK_CHARS", block_chars)
+@pytest.mark.parametrize("block_bytes", [3000, 1 << 22])
+def test_a_solvers_steps_are_resampled(tmp_path, monkeypatch, steps_s, block_bytes):
+    monkeypatch.setattr(body, "BLOCK_BYTES", block_bytes)
     path = stamped(tmp_path, np.cumsum(steps_s))
     recording = read(path)
     assert recording.gaps == ()
@@ -62,7 +62,7 @@ def test_a_solvers_steps_are_resampled(tmp_path, monkeypatch, steps_s, block_cha
 
 
 def test_a_rate_that_changes_late_in_a_long_file_is_resampled(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "BLOCK_CHARS", 100_000)
+    monkeypatch.setattr(body, "BLOCK_BYTES", 100_000)
     recording = read(stamped(tmp_path, np.cumsum(np.repeat([1e-4, 2.5e-4], [25_000, 5_000]))))
     assert (recording.rate_hz, recording.gaps) == (10_000, ())
     np.testing.assert_allclose(recording.samples, currents(recording.times_s), atol=0.02)
@@ -131,8 +131,8 @@ def test_another_count_than_the_stated_one_only_warns(tmp_path, stated):
     ("start_s", "clock", "gaps"), [(0.03, "10:00:00.0", []), (0, "10:00:00.03", []), (0, "10:00:07.0", [150])]
 )
 def test_segments_join_only_where_their_headers_say_they_follow_on(tmp_path, start_s, clock, gaps):
-    body = rows("\t{a}\t{b}\t{c}")
-    recording = read(saved(tmp_path, measurement(150) + body[:150] + measurement(150, start_s, clock) + body[150:]))
+    table = rows("\t{a}\t{b}\t{c}")
+    recording = read(saved(tmp_path, measurement(150) + table[:150] + measurement(150, start_s, clock) + table[150:]))
     assert recording.samples.tolist() == CURRENTS.tolist()
     assert [at for at, _ in recording.gaps] == gaps
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from shaftline.recording import Channel
 
@@ -23,12 +24,14 @@ _IN_BRACKETS = re.compile(r"(.*?)([\s_]*)[(\[]\s*(?:in )?([^()\[\]]{1,16}?)\s*[)
 _AFTER_SLASH = re.compile(r"(.+?)\s*/\s*(\S+)")
 
 
+@lru_cache(maxsize=4096)
 def folded(text: str) -> str:
     """Text for comparing: no case, accents or doubled spaces, and `u` for micro."""
     plain = unicodedata.normalize("NFKD", text).casefold().replace("μ", "u")
     return " ".join("".join(c for c in plain if not unicodedata.combining(c)).split())
 
 
+@lru_cache(maxsize=4096)
 def factor(unit: str, base: str) -> float | None:
     """How many of `base` one `unit` is, or None if it measures something else.
 

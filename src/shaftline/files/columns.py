@@ -130,7 +130,7 @@ def _own_axis(position: int, best: _Axis, axes: list[_Axis], table: Group, head:
         return re.sub(r"[\d.]", "", table.channels[axis.position].name)
 
     before = [axis for axis in axes if axis.position < position and title(axis) == title(best)]
-    if before:
+    if before and before[-1] != best:
         own, usual = head[before[-1].position], head[best.position]
         if not np.allclose(own, usual, rtol=0, atol=abs(usual[-1] - usual[0]) / len(usual) / 2, equal_nan=True):
             return before[-1]

@@ -10,7 +10,7 @@ from shaftline.errors import InputError
 from shaftline.recording import Channel, Floats, Source
 
 FORMAT_VERSION = 1
-PROBE_ROWS = 20_000
+PROBE_ROWS = 5000
 
 
 class Chunk(NamedTuple):

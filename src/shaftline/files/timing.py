@@ -52,15 +52,17 @@ def refuse_contradiction(name: str, own_hz: float, asked_hz: float | None) -> No
 
 
 def _measured(group: Group) -> Timing | None:
-    times_s = _first_times(group, PROBE_ROWS)
-    if len(times_s) < 2:
-        return None
-    if not group.uneven and (rate_hz := even_rate(times_s, group.rate_hz)):
-        return Timing(rate_hz, group.time_from)
-    if len(times_s) >= PROBE_ROWS:  # a solver's first steps, or a few ticks of a coarse clock, say too little
-        times_s = _first_times(group, _LONG_PROBE_ROWS)
-        if not group.uneven and (rate_hz := even_rate(times_s, group.rate_hz)):
+    """A solver's first steps, or a few ticks of a coarse clock, say too little: then more rows are read."""
+    for rows in (PROBE_ROWS, _LONG_PROBE_ROWS):
+        times_s = _first_times(group, rows)
+        if len(times_s) < 2:
+            return None
+        is_last_look = rows == _LONG_PROBE_ROWS or len(times_s) < rows
+        is_telling = is_last_look or np.count_nonzero(np.diff(times_s)) > PROBE_ROWS / 10
+        if is_telling and not group.uneven and (rate_hz := even_rate(times_s, group.rate_hz)):
             return Timing(rate_hz, group.time_from)
+        if is_last_look:
+            break
     rate_hz = uneven_rate(times_s)
     return None if rate_hz is None else Timing(rate_hz, group.time_from, even=False)
 

@@ -19,7 +19,7 @@ from shaftline.recording import Floats
 
 _BY_LINE_BYTES = 4096
 _PIECES = 8
-_ARROW_BLOCK_BYTES = 1 << 20
+_ARROW_BLOCK_BYTES = 1 << 18
 _LINE_END = re.compile(rb"[\r\n]|\Z")
 
 
@@ -32,6 +32,10 @@ class Parser:
     layout: Layout
     marks: list[str]
     clocks: dict[int, Clock]
+    encoding: str
+
+    def decoded(self, data: bytes) -> str:
+        return data.decode(self.encoding, "replace")
 
     def parse(self, data: bytes) -> Iterator[Floats | str]:
         """Runs of rows as (columns, rows), and between them each line that holds no data."""
@@ -40,7 +44,7 @@ class Parser:
         except pa.ArrowInvalid:
             cuts = sorted({_line_end(data, len(data) * k // _PIECES) for k in range(1, _PIECES)} - {0, len(data)})
             if len(data) < _BY_LINE_BYTES or not cuts:
-                yield from self._by_line(data.decode())
+                yield from self._by_line(self.decoded(data))
             else:
                 for start, end in pairwise([0, *cuts, len(data)]):
                     yield from self.parse(data[start:end])
@@ -56,9 +60,9 @@ class Parser:
             pyarrow.csv.ReadOptions(
                 column_names=list(map(str, range(len(layout.pattern)))),
                 block_size=_ARROW_BLOCK_BYTES,
-                use_threads=len(data) > _ARROW_BLOCK_BYTES,
+                use_threads=False,
             ),
-            pyarrow.csv.ParseOptions(delimiter=layout.separator),
+            pyarrow.csv.ParseOptions(delimiter=layout.separator, quote_char=b'"' in data and '"'),
             pyarrow.csv.ConvertOptions(
                 column_types=types,
                 include_columns=list(types),

@@ -130,7 +130,8 @@ def _is_units(cells: list[str], layout: Layout) -> bool:
     first = _cell(cells, layout.columns[0]).strip("()[] ")
     if factor(first, "s") or meaning(cells[0])[0] == "unit":
         return True
-    return not is_time_title(first) and 2 * sum(known) > len(known) - (len(known) < 3)
+    could_be_names = is_time_title(first) and len(set(filled)) == len(filled)
+    return not could_be_names and 2 * sum(known) > len(known) - (len(known) < 3)
 
 
 def _is_only_units(cells: list[str], layout: Layout) -> bool:
