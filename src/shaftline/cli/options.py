@@ -5,6 +5,16 @@ from typing import Annotated
 
 import typer
 
+from shaftline.errors import InputError
+
+
+def _web_page(path: Path | None) -> Path | None:
+    """`--report *.csv` would otherwise write the report over the first recording."""
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: a report is a web page; give --report a name that ends in .html")
+    return path
+
+
 Rate = Annotated[float | None, typer.Option("--rate", metavar="HZ", help="Sample rate, for a file that gives none.")]
 Channels = Annotated[
     str | None,
@@ -12,5 +22,7 @@ Channels = Annotated[
 ]
 Join = Annotated[bool, typer.Option("--join", help="The files given are channels of one recording.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
-Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML report.")]
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", callback=_web_page, help="Also write an HTML report.")
+]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]

@@ -24,17 +24,17 @@ MODES = {"speed": SPEED, "torque": TORQUE, "open-loop": OPEN_LOOP}
 GATES_OFF = -1.0  # in place of a duty
 
 CONTROLLER = record_type(
-    c16="frame integral_dq integral_xy_forward integral_xy_backward",
+    c16="frame stator_flux voltage_acting voltage_next observed_frame integral_dq integral_xy_forward integral_xy_backward",
     f8="""flux rated_flux resistance inductance_d inductance_q inductance_xy rotor_resistance rotor_decay current_d
         current_limit rated_current rated_speed current_bandwidth xy_bandwidth speed_bandwidth speed_gain speed_integral
-        dc_voltage period duty_margin""",
+        dc_voltage period duty_margin integral_rate observer_bandwidth observed_speed""",
     legs="duty scratch",
     i8="phases mode",
-    flags="induction six_step joined",
+    flags="induction six_step joined sensorless",
 )
 
 
-def build_controller(drive: Drive, *, angle: float, current_dq: complex) -> Record:
+def build_controller(drive: Drive, *, angle: float, speed: float, current_dq: complex) -> Record:
     """A controller that has settled on `current_dq`."""
     machine, control, inverter = drive.machine, drive.control, drive.inverter
     induction = machine.kind == "induction"
@@ -63,7 +63,13 @@ def build_controller(drive: Drive, *, angle: float, current_dq: complex) -> Reco
     controller.speed_gain = controller.speed_bandwidth / acceleration_per_ampere
     controller.dc_voltage, controller.period = inverter.dc_voltage_v, 1 / inverter.switching_hz
     controller.duty_margin = 2 * inverter.dead_time_s * inverter.switching_hz  # a dead time ends within its period
-    controller.frame = np.exp(1j * angle)
+    controller.integral_rate = control.integral_pu * controller.current_bandwidth * controller.period
+    controller.frame = controller.observed_frame = np.exp(1j * angle)
+    controller.sensorless, controller.observer_bandwidth = control.sensorless, math.tau * (control.observer_hz or 0)
+    controller.observed_speed = speed
+    flux_dq = complex(controller.inductance_d * current_dq.real, controller.inductance_q * current_dq.imag)
+    controller.stator_flux = (controller.flux + flux_dq) * controller.frame
+    controller.voltage_acting = controller.voltage_next = 1j * speed * controller.stator_flux
     return controller
 
 
@@ -86,6 +92,29 @@ def follow_rotor_flux(controller: Record, current_dq: complex, speed: float) -> 
 
 
 @kernel
+def observe(controller: Record, current_ab: complex, encoder_frame: complex) -> complex:
+    """The rotor flux's direction: the integral of the commanded voltage, drawn toward what the currents imply.
+
+    An open switch makes that voltage false, which is why drives with observers go so far astray.
+    """
+    active_flux = controller.stator_flux - scaled(current_ab, controller.inductance_q)
+    frame = scaled(active_flux, 1 / max(abs(active_flux), 1e-3 * controller.rated_flux))
+    turned = (frame * controller.observed_frame.conjugate()).imag / controller.period
+    slip = controller.induction * controller.rotor_resistance * (current_ab * frame.conjugate()).imag / controller.flux
+    smoothing = controller.current_bandwidth / 4 * controller.period
+    controller.observed_speed += smoothing * (turned - slip - controller.observed_speed)
+    controller.observed_frame = frame
+
+    model_frame = frame if controller.sensorless else encoder_frame
+    current_dq = current_ab * model_frame.conjugate()
+    modelled = (per_axis(current_dq, controller.inductance_d, controller.inductance_q) + controller.flux) * model_frame
+    pull = scaled(modelled - controller.stator_flux, controller.observer_bandwidth)
+    emf = controller.voltage_acting - scaled(current_ab, controller.resistance)
+    controller.stator_flux += scaled(emf + pull, controller.period)
+    return frame
+
+
+@kernel
 def steady_voltage(controller: Record, current_dq: complex, speed: float) -> complex:
     """Equation 7 of the inverter paper, without its derivative."""
     flux = per_axis(current_dq, controller.inductance_d, controller.inductance_q) + controller.flux
@@ -98,7 +127,7 @@ def current_controller(controller: Record, error_dq: complex) -> complex:
     proportional = scaled(
         per_axis(error_dq, controller.inductance_d, controller.inductance_q), controller.current_bandwidth
     )
-    controller.integral_dq += scaled(proportional, controller.current_bandwidth / 8 * controller.period)
+    controller.integral_dq += scaled(proportional, controller.integral_rate)
     return proportional + controller.integral_dq
 
 
@@ -173,7 +202,13 @@ def control(controller: Record, plant: Record, command_pu: float, sharing: Doubl
     the sets share equally. A leg whose reference is zero has its gates turned off.
     """
     frame = controller.frame if controller.induction else plant.rotor
-    current_dq, speed, current_q = plant.current_ab * frame.conjugate(), plant.speed, 0.0
+    encoder_frame, speed = frame, plant.speed
+    if controller.observer_bandwidth:
+        controller.voltage_acting = controller.voltage_next
+        frame = observe(controller, plant.current_ab, encoder_frame)
+    if controller.sensorless:
+        encoder_frame, speed = frame, controller.observed_speed
+    current_dq, current_q = plant.current_ab * frame.conjugate(), 0.0
     if controller.mode == OPEN_LOOP:
         speed = command_pu * controller.rated_speed
     elif controller.mode == SPEED:
@@ -181,8 +216,8 @@ def control(controller: Record, plant: Record, command_pu: float, sharing: Doubl
     else:
         current_q = min(max(command_pu * controller.rated_current, -controller.current_limit), controller.current_limit)
     if controller.induction and controller.mode != OPEN_LOOP:
-        speed = follow_rotor_flux(controller, current_dq, speed)
-    controller.frame = frame * turn(speed * controller.period)
+        speed = follow_rotor_flux(controller, plant.current_ab * encoder_frame.conjugate(), speed)
+    controller.frame = encoder_frame * turn(speed * controller.period)
     controller.frame = scaled(controller.frame, 1 / math.sqrt(dot(controller.frame, controller.frame)))
     acting_frame = frame * turn(1.5 * speed * controller.period)  # the middle of the period in which the duties act
     if controller.six_step:
@@ -199,7 +234,7 @@ def control(controller: Record, plant: Record, command_pu: float, sharing: Doubl
     error_xy, error_z, voltage_xy, voltage_z = -plant.current_xy, -plant.current_z, 0j, 0.0
     if len(sharing):
         now_xy, now_z = shared_currents(controller, sharing, reference_dq * frame)
-        from_xy, from_z = shared_currents(controller, sharing, reference_dq * controller.frame)
+        from_xy, from_z = shared_currents(controller, sharing, reference_dq * frame * turn(speed * controller.period))
         to_xy, to_z = shared_currents(controller, sharing, reference_dq * frame * turn(2 * speed * controller.period))
         error_xy, error_z = error_xy + now_xy, error_z + now_z
         reactance = controller.inductance_xy / controller.period
@@ -208,10 +243,10 @@ def control(controller: Record, plant: Record, command_pu: float, sharing: Doubl
     voltage_xy += xy_controller(controller, error_xy, frame)
     voltage_z += error_z * controller.inductance_xy * controller.xy_bandwidth
 
-    shortfall = voltage_ab - modulate(controller, voltage_ab, voltage_xy, voltage_z)
-    controller.integral_dq -= scaled(
-        shortfall * acting_frame.conjugate(), controller.current_bandwidth / 8 * controller.period
-    )
+    controller.voltage_next = modulate(controller, voltage_ab, voltage_xy, voltage_z)
+    shortfall_dq = (voltage_ab - controller.voltage_next) * acting_frame.conjugate()
+    controller.integral_dq -= scaled(shortfall_dq, controller.integral_rate)
     if len(sharing) and reference_dq != 0:
-        for leg in range(6):
-            controller.duty[leg] = GATES_OFF if controller.scratch[leg] == 0 else controller.duty[leg]
+        for leg in range(6):  # the references say which way each current flows, so dead time can be made good
+            made_good = controller.duty[leg] + math.copysign(controller.duty_margin / 2, controller.scratch[leg])
+            controller.duty[leg] = GATES_OFF if controller.scratch[leg] == 0 else within_margin(controller, made_good)

@@ -98,7 +98,13 @@ class Control(Settings):
     """Added to the magnetising current of an induction machine."""
     current_limit_pu: PositiveFloat = 1.2
     current_bandwidth_hz: PositiveFloat = 400
+    integral_pu: float = Field(0.125, ge=0, le=0.35)
+    """The corner of the current controller's integral, over its bandwidth."""
     speed_bandwidth_hz: PositiveFloat = 3
+    observer_hz: PositiveFloat | None = None
+    """If given, the flux angle comes from the commanded voltage above this frequency, not from the encoder alone."""
+    sensorless: bool = False
+    """No encoder at all: angle and speed come from the observer."""
     xy_control: bool = True
     inductance_estimate_pu: PositiveFloat = 1.0
     """The controller's idea of the inductances, over their true values."""
@@ -140,6 +146,10 @@ class Drive(Settings):
         parse_switches(self.open_at_s, phases=machine.phases)
         if self.control.six_step and (machine.phases, machine.kind) != (3, "pmsm"):
             raise ValueError("control.six_step needs a three-phase pmsm")
+        if self.control.sensorless and self.control.observer_hz is None:
+            raise ValueError("control.sensorless needs control.observer_hz")
+        if self.control.observer_hz and (self.control.six_step or self.control.mode == "open-loop"):
+            raise ValueError("control.observer_hz is for vector control, not six-step or open-loop")
         if machine.neutrals == "joined" and machine.phases == 3:
             raise ValueError("machine.neutrals can be joined only with six phases")
         if inverter.dead_time_s * inverter.switching_hz > 0.1:

@@ -53,7 +53,7 @@ class DriveSimulator:
         self._plant = build_plant(drive, angle=angle * math.tau, speed=speed, current_dq=current_dq)
         # Open-loop control sets the stator's flux; vector control follows the rotor's.
         followed = self._plant.flux_ab if drive.control.mode == "open-loop" else self._plant.rotor
-        self._controller = build_controller(drive, angle=np.angle(followed), current_dq=current_dq)
+        self._controller = build_controller(drive, angle=np.angle(followed), speed=speed, current_dq=current_dq)
         self._clock = np.zeros(1, CLOCK).view(np.recarray)[0]
         self._clock.first_sample, self._clock.tripped_at = first_sample * self._plant.period, math.inf
         self._clock.sample_interval = 1 / (sensors.rate_hz * (1 + sensors.clock_error_ppm * 1e-6))

@@ -65,7 +65,8 @@ def random_drive(random: Generator, *, phases: int) -> Drive:
         "current_d_pu": -random.uniform(0, 0.4) if kind == "pmsm" and random.random() < 0.3 else 0,
         "current_limit_pu": random.uniform(1.1, 2),
         "current_bandwidth_hz": current_bandwidth_hz,
-        "speed_bandwidth_hz": rated_hz * log_uniform(random, 0.015, 0.2),
+        "integral_pu": log_uniform(random, 0.025, 0.33),
+        "speed_bandwidth_hz": min(rated_hz * log_uniform(random, 0.015, 0.3), current_bandwidth_hz / 15),
         "xy_control": bool(random.random() < 0.75),
         "inductance_estimate_pu": random.uniform(0.75, 1.25),
         "flux_estimate_pu": random.uniform(0.9, 1.1),
@@ -114,6 +115,21 @@ def manoeuvring(random: Generator, drive: Drive, *, duration_s: float, samples_p
     command = _random_profile(random, duration_s, pace_s, steps=mode != "open-loop")
     sensors = {"rate_hz": samples_per_cycle / period_s}
     return drive.changed({"load": load, "control": {"mode": mode, "command_pu": command}, "sensors": sensors})
+
+
+def with_observer(random: Generator, drive: Drive) -> Drive:
+    """The drive with a flux observer, and half the time no encoder, if it is under vector control."""
+    if drive.control.six_step or drive.control.mode == "open-loop" or drive.machine.inductance_q_h > _base_h(drive):
+        return drive
+    observer_hz = drive.machine.rated_speed_rad_s / math.tau * log_uniform(random, 0.04, 0.8)
+    control = {"observer_hz": observer_hz, "sensorless": bool(random.random() < 0.5), "flux_estimate_pu": 1}
+    control["inductance_estimate_pu"] = random.uniform(0.95, 1)
+    return drive.changed({"control": control, "inverter": {"dead_time_s": drive.inverter.dead_time_s / 10}})
+
+
+def _base_h(drive: Drive) -> float:
+    """The inductance whose flux at rated current equals the rotor's; past it an observer has little to go on."""
+    return drive.machine.flux_wb / drive.machine.rated_current_a
 
 
 def _random_mode(random: Generator, drive: Drive) -> str:

@@ -10,7 +10,7 @@ from shaftline.advice import STRATEGIES
 from shaftline.recording import Floats
 from shaftline.recovery import recover, references
 from shaftline.simulation.drive import Drive, DriveSimulator
-from shaftline.simulation.drive.variety import cruising, log_uniform, manoeuvring, random_drive
+from shaftline.simulation.drive.variety import cruising, log_uniform, manoeuvring, random_drive, with_observer
 from shaftline.switches import SWITCHES
 from shaftline.windings import PHASES
 
@@ -85,10 +85,12 @@ def random_scene(random: Generator) -> Scene:
             [random.uniform(0.1, 1.05), log_uniform(random, 0.02, 0.3), -random.uniform(0.1, 1)], p=[0.7, 0.2, 0.1]
         )
         scene = cruising_scene(
-            random, phases=phases, torque_pu=torque_pu, samples_per_cycle=samples_per_cycle, cycles=9
+            random, phases=phases, torque_pu=torque_pu, samples_per_cycle=samples_per_cycle, cycles=10
         )
         fault_s = random.choice([0, random.uniform(1.5, 4.5) * scene.period_s], p=[0.12, 0.88])
 
+    if random.random() < 0.4 and kind != "healed":
+        scene = replace(scene, drive=with_observer(random, scene.drive))
     changes: dict[str, dict[str, object]] = {}
     if random.random() < 0.12:
         changes["inverter"] = {"trip_current_pu": random.uniform(1.1, 2.5)}
