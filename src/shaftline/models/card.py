@@ -65,14 +65,34 @@ class Calibration(Entry):
     """The score above which a window is abnormal. Only a healthy-only model has one."""
 
 
+class Watch(Entry):
+    """How the gate knows one input: the traits of some training windows, and the likeness that it asks for."""
+
+    exemplars: tuple[Array, ...] = Field(min_length=4, max_length=4)
+    fixed: float
+    series: float
+    moving: float
+    distance: float = 0.0
+
+
+class Neighbourhood(Entry):
+    exemplars: tuple[Array, ...]
+    distance: float
+
+
 class Profile(Entry):
     """What the machine looks like at any speed and in any condition: see `models.gate`."""
 
-    pitch_range: tuple[float, float] = (0.0, 0.0)
+    pitch_range: tuple[float, float]
     """Where, on the survey's grid, the machine's harmonic series began in most training windows."""
-    always_varies: tuple[bool, ...] = ()
-    arrays: dict[str, Array] = {}
-    limits: dict[str, float] = {}
+    resolution: Array
+    always_varies: tuple[bool, ...]
+    watches: dict[int, Watch] = {}
+    quiet_below: tuple[float, ...] = ()
+    idle: Neighbourhood | None = None
+    """Idle windows, then running ones."""
+    levels: Neighbourhood | None = None
+    """For telemetry alone: the mean and the scale of its levels, then some windows."""
 
 
 class Validation(Entry):

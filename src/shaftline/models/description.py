@@ -37,10 +37,9 @@ def fields(surveyor: Surveyor) -> list[Field]:
     layout: list[tuple[str, int, int | Floats]] = [("pitch", -1, 1)]
     for k, one in enumerate(surveyor.inputs):
         if one.keeps_level:
-            layout.append(("level", k, 6))
+            layout.append(("level", k, 2 if k in surveyor.axes else 6))
         if axes := surveyor.axes.get(k):
             layout.append(("bands", k, spectra.centres(axes.band_edges) / surveyor.window_s))
-            layout.append(("shape", k, surveyor.dtype[f"shape{k}"].shape[0]))
             layout.append(("floor", k, axes.floor / surveyor.window_s))
             layout += [("lines", k, ORDERS), ("under", k, ORDERS)]
     described, first = [], 0
@@ -58,9 +57,9 @@ def find_pitch(survey: Survey, pitch_range: tuple[float, float]) -> NDArray[np.i
     return (survey["series"] * np.exp(-(outside**2))).argmax(axis=1)
 
 
-def pitch_hz(log_pitch: float, window_s: float) -> float:
+def pitch_hz(log_pitch: Floats, window_s: float) -> Floats:
     """From a description's first column."""
-    return float(spectra.GRID_FIRST * np.exp(log_pitch) / window_s)
+    return spectra.GRID_FIRST * np.exp(log_pitch) / window_s
 
 
 def describe(survey: Survey, surveyor: Surveyor, profile: Profile) -> Floats:
@@ -69,15 +68,20 @@ def describe(survey: Survey, surveyor: Surveyor, profile: Profile) -> Floats:
     parts = [(pitch * spectra.GRID_STEP)[:, None]]
     for k, one in enumerate(surveyor.inputs):
         if one.keeps_level:
-            parts.append(_levels(survey[f"level{k}"], *profile.arrays["resolution"][k]))
+            parts.append(_levels(survey[f"level{k}"], *profile.resolution[k], fast=k in surveyor.axes))
         if axes := surveyor.axes.get(k):
-            parts += [survey[f"{kind}{k}"] for kind in ("bands", "shape", "floor")]
+            parts += [survey[f"bands{k}"], survey[f"floor{k}"]]
             parts += _in_orders(survey[f"lines{k}"], survey[f"floor{k}"], axes.grid_in_floor, pitch)
     return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
-def _levels(level: Floats, of_value: float, of_spread: float) -> Floats:
-    """Linear below each resolution and logarithmic above, so that a current that goes as a power is a straight line."""
+def _levels(level: Floats, of_value: float, of_spread: float, *, fast: bool) -> Floats:
+    """Linear below each resolution and logarithmic above, so that a current that goes as a power is a straight line.
+
+    Of a fast signal only the mean and the RMS are kept: its spectrum says the rest.
+    """
+    if fast:
+        return np.arcsinh(np.column_stack([level[:, MEAN], np.hypot(level[:, MEAN], level[:, SPREAD])]) / of_value)
     scales = np.empty(6, np.float32)
     scales[[MEAN, LOWEST, HIGHEST]], scales[[SPREAD, ROUGHNESS, SLOPE]] = of_value, of_spread
     return np.arcsinh(level / scales)

@@ -40,7 +40,7 @@ def describe_inputs(headers: Mapping[str, Header]) -> tuple[Input, ...]:
     for sensor, header in headers.items():
         for channel in header.channels:
             named = not _UNNAMED.fullmatch(_bare(channel.name))
-            electrical = factor(channel.unit, "A") or factor(channel.unit, "W")
+            electrical = _measure(channel.unit)[0] in ("A", "W")
             by_name = _HAS_A_LEVEL.search(_bare(channel.name) if named else folded(sensor))
             alone = len(header.channels) == 1
             inputs.append(
@@ -107,8 +107,13 @@ def _place(position: int, one: Input, offer: _Offer) -> Place:
             position,
             offer.header.rate_hz,
         )
-    scales = [(factor(offer.channel.unit, base), factor(one.unit, base)) for base in ("A", "V", "W", "Pa")]
-    return Place(offer.source, offer.position, next((given / own for given, own in scales if given and own), 1.0))
+    (given_base, given), (own_base, own) = _measure(offer.channel.unit), _measure(one.unit)
+    return Place(offer.source, offer.position, given / own if given_base == own_base else 1.0)
+
+
+def _measure(unit: str) -> tuple[str, float]:
+    """The base unit and how many of it. Pascals come first, or they would pass for picoamperes."""
+    return next(((base, size) for base in ("Pa", "A", "V", "W") if (size := factor(unit, base))), ("", 1.0))
 
 
 def _bare(name: str) -> str:
@@ -123,7 +128,7 @@ def _same_name(one: Input, offer: _Offer) -> bool:
 def _may_be(one: Input, offer: _Offer) -> bool:
     """Two different names are two different things, and amperes are not sound."""
     unnamed = _UNNAMED.fullmatch(_bare(offer.channel.name)) or _UNNAMED.fullmatch(_bare(one.name))
-    return _same_name(one, offer) or bool(unnamed and (one.keeps_level or not factor(offer.channel.unit, "A")))
+    return _same_name(one, offer) or bool(unnamed and (one.keeps_level or _measure(offer.channel.unit)[0] != "A"))
 
 
 def _same_sensor(one: Input, offer: _Offer) -> bool:

@@ -15,7 +15,7 @@ from shaftline.errors import ModelError
 from shaftline.models import features
 from shaftline.models.card import CARD_KEY, FORMAT_VERSION, Card
 from shaftline.models.description import describe
-from shaftline.models.gate import Gate
+from shaftline.models.gate import gate
 from shaftline.models.runtime import Graph
 from shaftline.models.survey import Survey, Surveyor
 from shaftline.models.windows import Windows
@@ -31,6 +31,7 @@ class Judgement(NamedTuple):
     """What a model makes of some windows, a row each."""
 
     states: NDArray[np.int8]  # `gate.State`; the rest means something only where that is JUDGED
+    doubted: NDArray[np.intp]  # the input that the gate objects to, if it does
     probabilities: Floats  # a column a label
     scores: Floats | None  # of a healthy-only model
     features: Floats
@@ -45,7 +46,6 @@ class Model:
             raise ModelError(f"{name}: is damaged (its checksum does not match); copy it again, or train it anew")
         features.check_known(self.card.features, name)
         self.surveyor = Surveyor(self.card.inputs, self.card.window_s)
-        self._gate = Gate(self.surveyor, self.card.profile)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -72,7 +72,8 @@ class Model:
         logits = self.logits(output)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         scores = output[:, 0] if self.card.healthy_only else None
-        return Judgement(self._gate(survey, described), odds / odds.sum(axis=1, keepdims=True), scores, given)
+        states, doubted = gate(survey, described, self.surveyor, self.card.profile)
+        return Judgement(states, doubted, odds / odds.sum(axis=1, keepdims=True), scores, given)
 
     def run(self, given: Floats) -> Floats:
         """The graph's own output: a logit a label, or one score."""

@@ -1,7 +1,7 @@
 """What is measured of every window, whatever the method. Nothing here is learnt.
 
 A survey is a structured array with a row a window. Input `k` has the fields `level{k}` and, if its window is long
-enough for a spectrum, `bands{k}`, `shape{k}`, `floor{k}` and `lines{k}`. Spectra are natural logarithms of power. For
+enough for a spectrum, `bands{k}`, `floor{k}` and `lines{k}`. Spectra are natural logarithms of power. For
 sound and vibration they are relative to the window's own mean, so that a change of gain changes `level{k}` alone.
 """
 
@@ -20,8 +20,6 @@ Survey = NDArray[Any]
 
 FEWEST_FOR_SPECTRUM = 128  # samples in a window
 MEAN, SPREAD, ROUGHNESS, SLOPE, LOWEST, HIGHEST = range(6)  # the columns of `level`
-QUANTILES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
-SHAPE_SAMPLES = 4096
 DYNAMIC_RANGE = 1e-13  # of the window's power: the rounding of single precision
 LINE_CAP = 3.0  # in the search for harmonics, so that one loud line does not outvote a series
 
@@ -52,7 +50,7 @@ class Surveyor:
     def dtype(self) -> np.dtype[Any]:
         widths = {f"level{k}": 6 for k in range(len(self.inputs))}
         for k, axes in self.axes.items():
-            widths[f"bands{k}"], widths[f"shape{k}"] = len(axes.band_edges) - 1, 3 * len(QUANTILES)
+            widths[f"bands{k}"] = len(axes.band_edges) - 1
             widths[f"floor{k}"], widths[f"lines{k}"] = len(axes.floor), len(axes.grid)
         widths["series"] = max((len(axes.grid) for axes in self.axes.values()), default=1)
         return np.dtype([(name, np.float32, (width,)) for name, width in widths.items()])
@@ -63,11 +61,9 @@ class Surveyor:
         for k, samples in enumerate(windows):
             mean = samples.mean(axis=1, keepdims=True)
             centred = samples - mean
-            steps = np.diff(centred)
-            survey[f"level{k}"] = level = _level(centred, steps, mean[:, 0])
+            survey[f"level{k}"] = level = _level(centred, mean[:, 0])
             if k in self.axes:
                 spread = np.where(level[:, [SPREAD]] > 0, level[:, [SPREAD]], 1)
-                survey[f"shape{k}"] = _shape(centred, steps) / spread
                 self._spectra(survey, k, spectra.power_spectrum(centred / spread), 2 * np.log(spread))
                 lines[:, : len(self.axes[k].grid)] += np.clip(survey[f"lines{k}"], 0, LINE_CAP)
         if self.axes:
@@ -87,20 +83,10 @@ class Surveyor:
             survey[f"{name}{k}"] = levels + offset
 
 
-def _level(centred: Floats, steps: Floats, mean: Floats) -> Floats:
-    count = centred.shape[1]
+def _level(centred: Floats, mean: Floats) -> Floats:
+    count, steps = centred.shape[1], np.diff(centred)
     lowest, highest = centred.min(axis=1), centred.max(axis=1)
     spread = np.sqrt(np.vecdot(centred, centred) / count) * (highest > lowest)
     roughness = np.sqrt(np.vecdot(steps, steps) / max(count - 1, 1))
     slope = np.vecdot(centred, np.linspace(-6 / count, 6 / count, count, dtype=np.float32))
     return np.stack([mean, spread, roughness, slope, lowest + mean, highest + mean], axis=1)
-
-
-def _shape(centred: Floats, steps: Floats) -> Floats:
-    """Quantiles of the waveform and of its first two differences: knocks and lopsidedness, which a spectrum hides."""
-    every = -(-centred.shape[1] // SHAPE_SAMPLES)
-    count = (centred.shape[1] - 3) // every + 1
-    first = steps[:, ::every][:, :count]
-    picked = np.stack([centred[:, ::every][:, :count], first, steps[:, 1::every][:, :count] - first], axis=1)
-    picked.sort()
-    return picked[..., np.round(QUANTILES * (count - 1)).astype(int)].reshape(len(centred), -1)

@@ -5,6 +5,7 @@ The weights are fitted as a logistic regression on those held-out margins, which
 
 import itertools
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,16 @@ from shaftline.errors import InputError
 from shaftline.recording import Floats
 from shaftline.training.experts import Kernel, fit_margins
 from shaftline.training.export import GraphWriter
+from shaftline.training.masking import masked
 from shaftline.training.methods import DEFAULT, Fitted, Lesson
-from shaftline.training.splits import inner_folds
-from shaftline.training.views import DescribedMethod, View, fit_views
+from shaftline.training.splits import Numbers, inner_folds
+from shaftline.training.views import DescribedMethod, View, outlines
 
+VIEWS = ("bands", "floor", "orders", "levels")
 INNER_FOLDS = 3
+NOISY_EVERY = 3  # windows; a noisy copy of one is learnt too
 MOST_LABELS = 32
+MOST_DEVIATIONS = 4.0  # so that one wild feature does not silence an expert
 WEIGHT_RIDGE = 0.05  # against a recording's worth of loss: a few recordings cannot prove certainty
 MOST_NATS = 40.0
 
@@ -39,42 +44,58 @@ class ViewClassifier(DescribedMethod):
             raise InputError(
                 f"the default method takes up to {MOST_LABELS} labels, got {len(lesson.labels)}; merge some"
             )
-        described, label = lesson.features[lesson.rows], lesson.label
+        clean, rng = lesson.features[lesson.rows], np.random.default_rng(seed)
+        heard = any(not lesson.surveyor.inputs[k].keeps_level for k in lesson.surveyor.axes)
+        copies = np.arange(len(clean))[::NOISY_EVERY][: None if heard else 0]
+        described = np.vstack([clean, masked(clean[copies], lesson.surveyor, rng)])
+        origin = np.r_[: len(clean), copies]
+        label, fold = lesson.label[origin], inner_folds(lesson, INNER_FOLDS, seed)[origin]
         pairs = np.array(list(itertools.combinations(range(len(lesson.labels)), 2)))
-        fold = inner_folds(lesson.recording, lesson.speed, label, INNER_FOLDS, seed)
-        fold = _by_time(label) if fold is None else fold
-        views = fit_views(described, lesson.surveyor)
-        seen = [view(described) for view in views]
-        kernels = [Kernel.fit(values) for values in seen]
-        bases = [kernel.bumps(values) @ kernel.whitening for kernel, values in zip(kernels, seen, strict=True)]
-        held_out = np.stack([_held_out_margins(basis, label, pairs, fold) for basis in bases], axis=-1)
+        quiet = np.arange(len(label)) < len(clean)
+        candidates = []
+        for outline in outlines(clean, lesson.surveyor, VIEWS):
+            view = View.fit(outline, clean, limit=MOST_DEVIATIONS)
+            candidates.append(_Candidate.of(view, described, np.ones_like(quiet)))
+            if heard and not outline.detrend:  # for quiet places, an expert that may rely on faint bands
+                candidates.append(_Candidate.of(view, described, quiet))
+        held_out = np.stack([candidate.held_out(label, pairs, fold) for candidate in candidates], axis=-1)
         trust = _trust(held_out, label, pairs, len(np.unique(lesson.recording)))
         experts = [
-            Expert(view, kernel, kernel.whitening @ fit_margins(basis, label, pairs) * np.float32(weight))
-            for view, kernel, basis, weight in zip(views, kernels, bases, trust, strict=True)
+            candidate.expert(label, pairs, weight)
+            for candidate, weight in zip(candidates, trust.tolist(), strict=True)
             if weight > 0 or weight == trust.max()
         ]
         return _fitted(experts, pairs, described.shape[1])
 
 
-def _by_time(label: NDArray[np.intp]) -> NDArray[np.intp]:
-    """With one recording of a label, its beginning, middle and end are all there is to hold out."""
-    fold = np.zeros_like(label)
-    for k in np.unique(label):
-        fold[label == k] = np.arange(np.sum(label == k)) * INNER_FOLDS // np.sum(label == k)
-    return fold
+@dataclass(frozen=True)
+class _Candidate:
+    """An expert to be, with the windows that it may learn from."""
+
+    view: View
+    kernel: Kernel
+    basis: Floats
+    allowed: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, view: View, described: Floats, allowed: NDArray[np.bool_]) -> Self:
+        values = view(described)
+        kernel = Kernel.fit(values[allowed])
+        return cls(view, kernel, kernel.bumps(values) @ kernel.whitening, allowed)
+
+    def held_out(self, label: Numbers, pairs: Numbers, fold: Numbers) -> Floats:
+        margins = np.zeros((len(label), len(pairs)), np.float32)
+        for held in (fold == k for k in np.unique(fold)):
+            learnt = self.allowed & ~held
+            margins[held] = self.basis[held] @ fit_margins(self.basis[learnt], label[learnt], pairs)
+        return margins
+
+    def expert(self, label: Numbers, pairs: Numbers, trust: float) -> Expert:
+        weights = fit_margins(self.basis[self.allowed], label[self.allowed], pairs)
+        return Expert(self.view, self.kernel, self.kernel.whitening @ weights * trust)
 
 
-def _held_out_margins(
-    basis: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp], fold: NDArray[np.intp]
-) -> Floats:
-    margins = np.zeros((len(basis), len(pairs)), np.float32)
-    for held in (fold == k for k in np.unique(fold)):
-        margins[held] = basis[held] @ fit_margins(basis[~held], label[~held], pairs)
-    return margins
-
-
-def _trust(margins: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp], recordings: int) -> Floats:
+def _trust(margins: Floats, label: Numbers, pairs: Numbers, recordings: int) -> Floats:
     """A weight of zero or more for each expert, from margins (windows, pairs, experts), by coordinate descent."""
     sign = (label[:, None] == pairs[:, 0]).astype(np.float32) - (label[:, None] == pairs[:, 1])
     window, pair = np.nonzero(sign)
@@ -92,7 +113,7 @@ def _trust(margins: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp], re
     return trust
 
 
-def _fitted(experts: list[Expert], pairs: NDArray[np.intp], columns: int) -> Fitted:
+def _fitted(experts: list[Expert], pairs: Numbers, columns: int) -> Fitted:
     """A label's probability is one over one plus the odds of each rival against it."""
     first, second = np.eye(pairs.max() + 1)[pairs.T]
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack, solve_triangular
 
+from shaftline.models.gate import squared_distances
 from shaftline.recording import Floats
 from shaftline.training.export import GraphWriter
 
@@ -26,18 +27,16 @@ class Kernel:
     @classmethod
     def fit(cls, values: Floats) -> Self:
         landmarks = values[np.linspace(0, len(values) - 1, min(LANDMARKS, len(values))).astype(int)]
-        sharpness = 1 / max(2 * float(values.var(axis=0).sum()), 1e-6)
+        sharpness = 1 / max(4 * float(values.var(axis=0).sum()), 1e-6)
         among = cls(landmarks, sharpness, landmarks).bumps(landmarks).astype(np.float64)
         root = np.linalg.cholesky(among + 1e-3 * np.eye(len(among)))
         return cls(landmarks, sharpness, solve_triangular(root, np.eye(len(root)), lower=True).T.astype(np.float32))
 
     def bumps(self, values: Floats) -> Floats:
-        squares = np.vecdot(values, values)[:, None] + np.vecdot(self.landmarks, self.landmarks)
-        return np.exp(np.float32(self.sharpness) * (2 * values @ self.landmarks.T - squares))
+        return np.exp(np.float32(-self.sharpness) * squared_distances(values, self.landmarks))
 
     def write(self, op: GraphWriter, values: str) -> str:
-        squares = op("Add", op("ReduceSumSquare", values, axes=[1]), np.vecdot(self.landmarks, self.landmarks))
-        return op("Exp", op("Mul", op("Sub", op("MatMul", values, 2 * self.landmarks.T), squares), self.sharpness))
+        return op("Exp", op("Mul", op.squared_distances(values, self.landmarks), -self.sharpness))
 
 
 def fit_margins(basis: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp]) -> Floats:

@@ -32,6 +32,10 @@ class GraphWriter:
         self._nodes.append(helper.make_node(operator, names, [f"value{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
 
+    def squared_distances(self, rows: str, points: Floats) -> str:
+        squares = self("Add", self("ReduceSumSquare", rows, axes=[1]), np.vecdot(points, points))
+        return self("Sub", squares, self("MatMul", rows, 2 * points.T))
+
     def finish(self, result: str, *, inputs: int, outputs: int) -> onnx.ModelProto:
         given = helper.make_tensor_value_info("features", onnx.TensorProto.FLOAT, ["windows", inputs])
         made = helper.make_tensor_value_info(result, onnx.TensorProto.FLOAT, ["windows", outputs])

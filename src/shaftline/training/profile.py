@@ -1,39 +1,137 @@
-"""Learning what the machine looks like, without labels: its pitch, its idle sound, and the gate's limits."""
+"""Learning what the machine looks like, without labels: its pitch, its idle sound, and the gate's limits.
+
+Each limit lies a margin below what training windows reach when their own recording, or their own speed, is hidden.
+"""
+
+from functools import lru_cache
 
 import numpy as np
 
-from shaftline.models.card import Profile
-from shaftline.models.description import describe
+from shaftline.models import gate
+from shaftline.models.card import Input, Neighbourhood, Profile, Watch
+from shaftline.models.description import describe, find_pitch
 from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
+from shaftline.signals.spectra import GRID_STEP
+from shaftline.training.splits import SPEED_GAP
 from shaftline.training.table import Rows, Table
+
+EXEMPLARS = 96
+TRIAL_WINDOWS = 600
+SHORTEST_WATCHED_S = 0.25  # a shorter window cannot resolve a machine's lines
+IDLE_DB, SILENT_DB = 12.0, 35.0  # under the rest of its recording: with no harmonic series, and with one
+CLEAR_SERIES = 5.0  # white noise stays under 4.5
+NEVER = 1e30
 
 
 def running_rows(table: Table, rows: Rows, surveyor: Surveyor) -> tuple[Rows, Rows]:
     """Part `rows` into those where the machine runs and those where it idles."""
-    spreads = np.stack([table.survey[f"level{k}"][rows, SPREAD] for k in range(len(surveyor.inputs))], axis=1)
-    idle = (spreads == 0).all(axis=1)
+    idle = np.all([table.survey[f"level{k}"][rows, SPREAD] == 0 for k in range(len(surveyor.inputs))], axis=0)
+    if _watches(surveyor) and len(rows):
+        size = gate.sizes(table.survey, surveyor, rows)
+        starts = np.flatnonzero(np.diff(table.example[rows])) + 1
+        usual = [np.broadcast_to(np.sort(part, 0)[len(part) * 4 // 5], part.shape) for part in np.split(size, starts)]
+        drop_db = 20 * np.log10((np.concatenate(usual) + 1e-30) / (size + 1e-30), dtype=np.float64).max(axis=1)
+        quiet = np.flatnonzero(drop_db > IDLE_DB)
+        idle[quiet] |= (table.survey["series"][rows[quiet]].max(axis=1) < CLEAR_SERIES) | (drop_db[quiet] > SILENT_DB)
     return rows[~idle], rows[idle]
 
 
 def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surveyor) -> tuple[Profile, Floats]:
     """The profile, and the description of `survey` that follows from it."""
     levels = np.stack([survey[f"level{k}"] for k in range(len(surveyor.inputs))], axis=1)
+    varies = (levels[..., SPREAD] > 0).mean(axis=0) > 0.98
     low, high = np.quantile(survey["series"].argmax(axis=1), [0.15, 0.85])
     profile = Profile(
         pitch_range=(low, high),
-        always_varies=tuple(
-            k in surveyor.axes and bool((levels[:, k, SPREAD] > 0).mean() > 0.98) for k in range(levels.shape[1])
-        ),
-        arrays={"resolution": _resolution(levels, surveyor)},
+        resolution=_resolution(levels, surveyor),
+        always_varies=tuple(k in surveyor.axes and bool(varies[k]) for k in range(len(varies))),
     )
-    return profile, describe(survey, surveyor, profile)
+    described = describe(survey, surveyor, profile)
+    trial = _spaced(len(survey), TRIAL_WINDOWS)
+    exemplar = _spaced(len(trial), EXEMPLARS)
+    own = recording[trial, None] == recording[trial[exemplar]]
+    own = np.arange(len(trial))[:, None] == exemplar if own.all() else own
+    learnt: dict[str, object] = {}
+    if _watches(surveyor):
+        tried = survey[trial]
+        learnt["watches"] = {k: _watch(tried, k, exemplar, own, surveyor, profile) for k in surveyor.axes if varies[k]}
+        learnt["quiet_below"] = _quiet_below(survey, surveyor)
+        learnt["idle"] = _idle(gate.shapes(idle, surveyor), gate.shapes(survey, surveyor)) if len(idle) else None
+    elif not surveyor.axes and described.shape[1] > 1:
+        learnt["levels"] = _levels(described[trial, 1:], exemplar, own)
+    return profile.model_copy(update=learnt), described
+
+
+def _watches(surveyor: Surveyor) -> bool:
+    return bool(surveyor.axes) and surveyor.window_s >= SHORTEST_WATCHED_S
+
+
+def _spaced(count: int, most: int) -> Rows:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 def _resolution(levels: Floats, surveyor: Surveyor) -> Floats:
     """For each input, the smallest value and the smallest spread that matter. Telemetry stays nearly linear."""
     size = np.abs(levels[..., MEAN]) + levels[..., SPREAD]
     fast = np.array([k in surveyor.axes for k in range(levels.shape[1])])
-    of_value = np.where(fast, 0.1 * np.median(size, axis=0), 3 * size.mean(axis=0))
+    of_value = np.where(fast, 0.03 * np.median(size, axis=0), 3 * size.mean(axis=0))
     resolution = np.column_stack([of_value, 0.1 * levels[..., SPREAD].mean(axis=0)])
     return np.where(resolution > 0, resolution, 1.0)
+
+
+def _watch(survey: Survey, k: int, exemplar: Rows, own: gate.Flags, surveyor: Surveyor, profile: Profile) -> Watch:
+    pitch = find_pitch(survey, profile.pitch_range)
+    traits, series = gate.traits(survey, k, pitch)
+    exemplars = tuple(trait[exemplar] for trait in traits)
+    like = gate.likeness(traits, exemplars, own)
+    same_speed = own | (np.abs(pitch[:, None] - pitch[exemplar]) * GRID_STEP < SPEED_GAP)
+    has_others = ~same_speed.all(axis=1)
+    moving = (
+        gate.likeness(traits, exemplars, same_speed).moving[has_others] if has_others.mean() > 0.5 else like.moving / 2
+    )
+
+    noise = _white_noise(surveyor.inputs, surveyor.window_s)
+    by_chance, series_by_chance = gate.traits(noise, k, find_pitch(noise, profile.pitch_range))
+    chance = 1.1 * float(series_by_chance.max())
+    always_a_series = np.quantile(series, 0.03) > chance
+    fixed = max(min(0.82 * np.quantile(like.fixed, 0.02), 0.5), 1.1 * gate.likeness(by_chance, exemplars).fixed.max())
+    watch = Watch(
+        exemplars=exemplars,
+        fixed=NEVER if always_a_series else fixed,
+        series=max(min(0.8 * np.quantile(series, 0.02), 2.5), chance) if np.median(series) > 1.2 * chance else NEVER,
+        moving=min(0.9 * np.quantile(moving, 0.05), 0.85),
+    )
+    if gate.recognised(watch, like, series).mean() > 0.9:
+        return watch
+    return watch.model_copy(
+        update={"distance": min(2 * float(np.quantile(like.distance, 0.98, method="lower")), NEVER)}
+    )
+
+
+@lru_cache(maxsize=2)
+def _white_noise(inputs: tuple[Input, ...], window_s: float) -> Survey:
+    """What chance alone scores."""
+    rng, surveyor = np.random.default_rng(0), Surveyor(inputs, window_s)
+    batches = [[rng.standard_normal((8, one.samples(window_s)), np.float32) for one in inputs] for _ in range(6)]
+    return np.concatenate([surveyor(batch) for batch in batches])
+
+
+def _quiet_below(survey: Survey, surveyor: Surveyor) -> tuple[float, ...]:
+    """A current says whether the machine runs. Without one, sound must be quieter than a change of gain explains."""
+    kept = np.array([surveyor.inputs[k].keeps_level for k in surveyor.axes])
+    lowest = np.quantile(gate.sizes(survey, surveyor), 0.01, axis=0)
+    return tuple(np.where(kept, 0.8 * lowest, NEVER if kept.any() else 0.25 * lowest).tolist())
+
+
+def _idle(idle: Floats, running: Floats) -> Neighbourhood:
+    exemplars = idle[_spaced(len(idle), EXEMPLARS)], running[_spaced(len(running), 4 * EXEMPLARS)]
+    scatter = float(np.sqrt(idle.var(axis=0).mean()))
+    return Neighbourhood(exemplars=exemplars, distance=max(2 * scatter, 0.5))
+
+
+def _levels(levels: Floats, exemplar: Rows, own: gate.Flags) -> Neighbourhood:
+    mean, scale = levels.mean(axis=0), 1 / np.maximum(levels.std(axis=0), 0.01)
+    rows = gate.standardised(levels, mean, scale)
+    furthest = float(np.quantile(gate.nearest(rows, rows[exemplar], own), 0.99, method="lower"))
+    return Neighbourhood(exemplars=(mean, scale, rows[exemplar]), distance=min(max(2 * furthest, 3.0), NEVER))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from shaftline.datasets import Example
 from shaftline.errors import InputError
 from shaftline.recording import Floats
+
+if TYPE_CHECKING:
+    from shaftline.training.methods import Lesson
 
 Numbers = NDArray[np.intp]
 
@@ -74,13 +77,19 @@ def deal(group: Numbers, label: Numbers, folds: int, seed: int) -> Numbers:
     return fold_of[group]
 
 
-def inner_folds(recording: Numbers, speed: Numbers, label: Numbers, folds: int, seed: int) -> Numbers | None:
-    """Folds for a method's own use: by speed where that leaves every label to learn from, or else by recording."""
-    for group in (_joined(speed, recording), recording):
-        fold = deal(group, label, folds, seed)
-        if all(len(np.unique(fold[label == k])) > 1 for k in np.unique(label)):
+def inner_folds(lesson: "Lesson", folds: int, seed: int, *, by_speed: bool = True) -> Numbers:
+    """A fold for each window, for a method's own use: by speed where that leaves every label to learn from.
+
+    Failing that they are by recording. With one recording of a label, stretches of time are all there is to hold out.
+    """
+    members = [lesson.label == k for k in np.unique(lesson.label)]
+    for group in [_joined(lesson.speed, lesson.recording)] * by_speed + [lesson.recording]:
+        fold = deal(group, lesson.label, folds, seed)
+        if all(len(np.unique(fold[member])) > 1 for member in members):
             return fold
-    return None
+    for member in members:
+        fold[member] = np.arange(member.sum()) * folds // member.sum()
+    return fold
 
 
 def even_sample(group: Numbers, most: int) -> Numbers:
@@ -105,16 +114,30 @@ def speed_column(examples: Sequence[Example]) -> str | None:
 
 
 def speed_groups(examples: Sequence[Example], example: Numbers, log_pitch: Floats) -> Numbers:
-    """A number for each example's speed: from the manifest, or else from the pitch, where that is steady."""
-    if column := speed_column(examples):
-        return np.unique([canonical(e.columns.get(column, "")) for e in examples], return_inverse=True)[1]
-    present, firsts = np.unique(example, return_index=True)
-    pitch = np.zeros(len(examples))
-    pitch[present] = [np.median(values) for values in np.split(log_pitch, firsts[1:])]
-    if np.mean(np.abs(log_pitch - pitch[example]) < SPEED_GAP / 2) < 0.7:
-        return np.zeros(len(examples), np.intp)
-    ordered = np.sort(pitch[present])
-    return np.searchsorted(ordered[1:][np.diff(ordered) > SPEED_GAP], pitch, side="right")
+    """A number for each example's speed, from the manifest and from the pitch, where that is steady.
+
+    Commands that give the same pitch, such as ahead and astern, are one speed.
+    """
+    column = speed_column(examples)
+    stated = np.unique([canonical(e.columns.get(column or "", "")) for e in examples], return_inverse=True)[1]
+    if not is_steady(example, log_pitch):
+        return stated
+    group = stated if column else np.arange(len(examples))
+    pitch = medians(group[example], log_pitch)
+    ordered = np.sort(pitch[np.unique(group[example])])
+    speed = np.searchsorted(ordered[1:][np.diff(ordered) > SPEED_GAP], pitch.take(group, mode="clip"), side="right")
+    return speed if speed.any() else stated
+
+
+def is_steady(recording: Numbers, log_pitch: Floats) -> bool:
+    """Whether the pitch means anything: in a machine with no clear series it leaps from window to window."""
+    alike = np.abs(np.diff(log_pitch))[np.diff(recording) == 0] < SPEED_GAP / 2
+    return bool(len(alike) and alike.mean() > 0.6)
+
+
+def medians(group: Numbers, values: Floats) -> Floats:
+    sizes = np.bincount(group)
+    return values[np.lexsort((values, group))].take(np.cumsum(sizes) - (sizes + 1) // 2, mode="clip")
 
 
 def canonical(value: str) -> str:

@@ -25,7 +25,7 @@ Rows = NDArray[np.intp]
 
 IN_MEMORY_BYTES = 256 << 20
 FINGERPRINT_LENGTH = 32
-FINGERPRINT_TOLERANCE = 0.05  # independent recordings differ by about 1 in each value
+FINGERPRINT_TOLERANCE = 0.1  # independent recordings differ by 0.3 to 1 in each value
 
 
 class Plan(NamedTuple):
@@ -113,8 +113,8 @@ def some(names: Sequence[str], most: int = 3) -> str:
 
 def matches(fingerprint: Floats, others: Floats) -> Rows:
     """Which of `others` come from the same samples."""
-    near = np.flatnonzero(np.abs(others[:, 0] - fingerprint[0]) < 10 * FINGERPRINT_TOLERANCE)
-    return near[np.median(np.abs(others[near] - fingerprint), axis=1) < FINGERPRINT_TOLERANCE] if len(near) else near
+    near = np.flatnonzero(np.abs(others[:, 0] - fingerprint[0]) < FINGERPRINT_TOLERANCE)
+    return near[(np.abs(others[near] - fingerprint) < FINGERPRINT_TOLERANCE).all(axis=1)]
 
 
 def _measure(plan: Plan, surveyor: Surveyor, example: Example) -> list[_Measured]:
@@ -129,7 +129,7 @@ def _measure(plan: Plan, surveyor: Surveyor, example: Example) -> list[_Measured
 
 
 def _fingerprint(surveys: list[Survey], surveyor: Surveyor) -> Floats:
-    """The noise between the lines of the loudest window, which outlives a change of format or gain.
+    """The tallest lines of the loudest window, be they only noise, which outlive a change of format or gain.
 
     Without a spectrum, random numbers seeded by the levels stand in. A recording with nothing in it matches none.
     """
@@ -138,7 +138,7 @@ def _fingerprint(surveys: list[Survey], surveyor: Surveyor) -> Floats:
     if k is not None and spreads and max(map(np.max, spreads)) > 0:
         batch = int(np.argmax([spread.max() for spread in spreads]))
         lines = surveys[batch][f"lines{k}"][spreads[batch].argmax()]
-        return lines[np.linspace(0, min(len(lines), 900) - 1, FINGERPRINT_LENGTH).astype(int)]
+        return np.array([part.max() for part in np.array_split(lines, FINGERPRINT_LENGTH)])
     digest = hashlib.sha256()
     for survey in surveys:
         digest.update(survey.tobytes())

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,9 @@ from shaftline.recording import Floats
 from shaftline.training.export import GraphWriter
 
 FEWEST_SAMPLES = 16  # in a window of the fastest input
-MOST_DEVIATIONS = 5.0
-LINES_KEPT = 16
-PITCH_POWERS = np.arange(1.0, 4.0)
+LOW_ORDERS = 3.5  # of the pitch; blade damage shows at the shaft rate and its first multiples
+LINE_SCATTER = 0.7  # nats: what noise alone does to a line's height
+TREND_RIDGE = np.diag([1e-3, 1e-3, 3e-3])  # the scatter of pitch within one speed must not set a slope
 
 
 class DescribedMethod:
@@ -35,70 +35,94 @@ class DescribedMethod:
         return description.SETTINGS
 
 
+class Outline(NamedTuple):
+    """Which columns a view takes, whether they follow the pitch, and the least spread that it credits them with."""
+
+    kind: str
+    columns: NDArray[np.intp]
+    detrend: bool = False
+    finest: float = 1e-4
+
+
 @dataclass(frozen=True)
 class View:
-    """Some columns, less what the pitch explains of them, in standard deviations."""
+    """Some columns, less what the pitch explains of them, in deviations up to `limit`.
 
-    name: str
+    The trend is a cubic between the pitches that were seen, and goes on as a straight line.
+    """
+
     columns: NDArray[np.intp]
-    pitch: tuple[float, float, float]  # its mean, and how far below and above that the trend is followed
+    pitch: tuple[float, float, float]  # its mean, and how far below and above that it was seen
     trend: Floats  # (powers of the pitch, columns)
-    mean: Floats
+    centre: Floats
     scale: Floats
+    limit: float
 
     @classmethod
-    def fit(cls, name: str, columns: NDArray[np.intp], described: Floats, *, detrend: bool) -> Self:
-        values, centre = described[:, columns], float(described[:, 0].mean())
-        pitch = (centre, float(described[:, 0].min() - centre), float(described[:, 0].max() - centre))
-        trend = np.zeros((len(PITCH_POWERS), len(columns)), np.float32)
-        if detrend:
+    def fit(cls, outline: Outline, described: Floats, *, limit: float) -> Self:
+        columns = outline.columns
+        values, mean = described[:, columns], float(described[:, 0].mean())
+        pitch = (mean, float(described[:, 0].min() - mean), float(described[:, 0].max() - mean))
+        trend = np.zeros((3, len(columns)), np.float32)
+        if outline.detrend:
             powers = _powers(described, pitch)
-            centred = powers - powers.mean(axis=0)
-            ridge = len(values) * np.diag(1e-4 * PITCH_POWERS**3)
-            trend = np.linalg.solve(centred.T @ centred + ridge, centred.T @ values).astype(np.float32)
-            trend[:, columns == 0] = 0
+            trend = _robust_trend(powers, values)
             values = values - powers @ trend
-        spread = values.std(axis=0)
-        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-5)
-        return cls(name, columns, pitch, trend, values.mean(axis=0), scale)
+        ordered = np.sort(values, axis=0)
+        low, centre, high = ordered[np.round(np.array([0.16, 0.5, 0.84]) * (len(values) - 1)).astype(int)]
+        spread = np.maximum((high - low) / 2, 0.2 * values.std(axis=0))
+        return cls(columns, pitch, trend, centre, 1 / np.maximum(spread, np.float32(outline.finest)), limit)
 
     def __call__(self, described: Floats) -> Floats:
-        values = described[:, self.columns] - _powers(described, self.pitch) @ self.trend - self.mean
-        return np.clip(values * self.scale, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        values = described[:, self.columns] - _powers(described, self.pitch) @ self.trend - self.centre
+        return np.clip(values * self.scale, -self.limit, self.limit)
 
     def write(self, op: GraphWriter) -> str:
-        values = op("Sub", op("Gather", "features", self.columns, axis=1), self.mean)
+        values = op("Sub", op("Gather", "features", self.columns, axis=1), self.centre)
         if self.trend.any():
-            pitch = op("Clip", op("Sub", op("Gather", "features", [0], axis=1), self.pitch[0]), *self.pitch[1:])
-            values = op("Sub", values, op("MatMul", op("Pow", pitch, PITCH_POWERS), self.trend))
-        return op("Clip", op("Mul", values, self.scale), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+            pitch = op("Sub", op("Gather", "features", [0], axis=1), self.pitch[0])
+            powers = op("Concat", pitch, op("Pow", op("Clip", pitch, *self.pitch[1:]), [2.0, 3.0]), axis=1)
+            values = op("Sub", values, op("MatMul", powers, self.trend))
+        return op("Clip", op("Mul", values, self.scale), -self.limit, self.limit)
 
 
 def _powers(described: Floats, pitch: tuple[float, float, float]) -> Floats:
-    return np.cumprod(np.repeat(np.clip(described[:, :1] - np.float32(pitch[0]), *pitch[1:]), len(PITCH_POWERS), 1), 1)
+    offset = described[:, 0] - np.float32(pitch[0])
+    within = np.clip(offset, *pitch[1:])
+    return np.column_stack([offset, within * within, within * within * within])
 
 
-def fit_views(described: Floats, surveyor: Surveyor) -> list[View]:
-    """No label is used here, so the experts' inner folds may share these."""
+def _robust_trend(powers: Floats, values: Floats) -> Floats:
+    """Least squares, and again without the windows that fit worst: their pitch was probably misread."""
+    kept = np.ones(len(values), bool)
+    for _ in range(2):
+        given, wanted = powers - powers[kept].mean(axis=0), values - values[kept].mean(axis=0)
+        trend = np.linalg.solve(given[kept].T @ given[kept] + kept.sum() * TREND_RIDGE, given[kept].T @ wanted[kept])
+        misfit = np.square(wanted - given @ trend)
+        misfit = (misfit / (misfit.mean(axis=0) + 1e-12)).mean(axis=1)
+        kept = misfit <= 6 * np.median(misfit)
+    return trend.astype(np.float32)
+
+
+def outlines(described: Floats, surveyor: Surveyor, kinds: Sequence[str]) -> list[Outline]:
+    """The views of some kinds. No label is used to choose them, so a classifier's inner folds may share them."""
     columns = {(field.kind, field.input): field.columns for field in description.fields(surveyor)}
-    views = []
+    found, low = [], description.ORDERS < LOW_ORDERS
     for k in surveyor.axes:
-        title, pitch = surveyor.inputs[k].title, columns["pitch", -1]
-        lines = _strongest(described[:, columns["lines", k]])
-        orders = np.r_[pitch, columns["lines", k][lines], columns["under", k][lines]]
-        views += [
-            View.fit(f"{title} spectrum", np.r_[columns["bands", k], columns["shape", k]], described, detrend=False),
-            View.fit(f"{title} floor", columns["floor", k], described, detrend=False),
-            View.fit(f"{title} orders", orders, described, detrend=True),
-        ]
-    if levels := [found for (kind, _), found in columns.items() if kind == "level"]:
-        views.append(View.fit("levels", np.concatenate([[0], *levels]), described, detrend=bool(surveyor.axes)))
-    return views
+        lines, under = columns["lines", k], columns["under", k]
+        found += [Outline("bands", columns["bands", k]), Outline("floor", columns["floor", k])]
+        # The motor's lines outshine the propeller's, so the low orders get a view of their own.
+        for own in (_strongest(described[:, lines], 16), _strongest(described[:, lines[low]], 8)):
+            found.append(Outline("orders", np.r_[lines[own], under[own]], detrend=True, finest=LINE_SCATTER))
+        found.append(Outline("lines", lines[low], detrend=True, finest=LINE_SCATTER))
+    if levels := [places for (kind, _), places in columns.items() if kind == "level"]:
+        found.append(Outline("levels", np.concatenate(levels), detrend=bool(surveyor.axes)))
+    return [outline for outline in found if outline.kind in kinds]
 
 
-def _strongest(lines: Floats) -> NDArray[np.intp]:
+def _strongest(lines: Floats, most: int) -> NDArray[np.intp]:
     """The orders at which the machine has lines, in some windows at least."""
     height = np.maximum(lines - 2, 0).mean(axis=0)
     padded = np.pad(height, 1)
     peaks = np.flatnonzero((height >= padded[:-2]) & (height >= padded[2:]))
-    return np.sort(peaks[np.argsort(-height[peaks], kind="stable")[:LINES_KEPT]])
+    return np.sort(peaks[np.argsort(-height[peaks], kind="stable")[:most]])

@@ -17,7 +17,7 @@ BANDS_AN_OCTAVE = 2
 
 @dataclass(frozen=True)
 class Evidence:
-    """`feature` is "spectrum", "level" or "waveform shape". `share` is its part of all that spoke for the label."""
+    """`feature` is "spectrum" or "level". `share` is its part of all that spoke for the label."""
 
     sensor: str
     feature: str
@@ -41,7 +41,7 @@ def explain(model: Model, tally: Tally) -> tuple[Evidence, ...]:
     if rival is None or rival == label:
         rival = next(int(k) for k in np.argsort(sums.nats)[::-1] if k != label)
     mean = np.asarray(sums.features) / sums.windows
-    parts = _merged(_parts(model, pitch_hz(mean[0], card.window_s)))
+    parts = _merged(_parts(model, float(pitch_hz(mean[0], card.window_s))))
     trials = np.tile(mean, (len(parts) + 1, 1))
     for trial, columns in zip(trials[1:], parts.values(), strict=True):
         trial[columns] = card.typical[rival, columns]
@@ -57,7 +57,7 @@ def _parts(model: Model, pitch: float) -> Iterator[tuple[Evidence, NDArray[np.in
     for field in fields(model.surveyor)[1:]:
         one = model.card.inputs[field.input]
         if field.places is None:
-            yield Evidence(one.title, "level" if field.kind == "level" else "waveform shape"), field.columns
+            yield Evidence(one.title, "level"), field.columns
             continue
         hertz = field.places * (pitch if field.kind in ("lines", "under") else 1)
         bands = np.floor(BANDS_AN_OCTAVE * np.log2(hertz))

@@ -18,13 +18,13 @@ from shaftline.recording import Floats
 MOST_NATS = 3.0
 DRIFT_NATS = 0.5
 TURNING_NATS = 9.5
-DOUBT_WINDOWS = 5
+DOUBT_COUNT = 6
 FINDINGS_KEPT = 200
 DOUBTS = {
-    State.DEAD_SENSOR: ("dead sensor", "a sensor gives a flat signal; check its cable and power"),
+    State.DEAD_SENSOR: ("dead sensor", "{} is flat; check the sensor's cable and power"),
     State.UNRECOGNISED: (
         "unrecognised",
-        "the signal is not that of the machine the model knows: noise masks it, or it is another machine",
+        "the model's machine cannot be made out in {}: noise masks it, or it is another",
     ),
 }
 
@@ -68,6 +68,7 @@ class Tally:
         self._faults = np.array([k for k in range(len(card.labels)) if k != self.healthy])
         self._last_sample_s = card.window_s - 1 / max(one.rate_hz for one in card.inputs)
         self.states: Counter[State] = Counter()
+        self._doubted: Counter[tuple[State, int]] = Counter()
         self.timeline = Timeline(card)
         self.findings: deque[Finding] = deque(maxlen=FINDINGS_KEPT)
         self.first_onset_s: float | None = None
@@ -86,25 +87,32 @@ class Tally:
         for k, (at_s, state) in enumerate(zip(start_s.tolist(), map(State, judgement.states.tolist()), strict=True)):
             window = Sums(1, nats[k], judgement.probabilities[k], float(scores[k]), judgement.features[k])
             self.states[state] += 1
+            self._doubted[state, int(judgement.doubted[k])] += 1
             self.timeline.add(at_s, state, judgement.probabilities[k], window.score)
             found += self._weigh_doubt(at_s, state)
             if state is not State.JUDGED:
-                self._lead = max(self._lead - DRIFT_NATS, 0.0)
+                self._lead = max(self._lead - (MOST_NATS if state in DOUBTS else 0.0), 0.0)
                 continue
             self._all += window
-            if self.healthy is not None:
+            if self.healthy is not None and self._doubt is None:
                 found += self._weigh_fault(at_s, window, min(max(float(against[k]), -MOST_NATS), MOST_NATS))
         self.findings.extend(found)
         return found
 
     def outcome(self) -> Outcome:
-        """A fault that lasted decides, however late or brief. Otherwise the whole does, if most of it was judged."""
+        """A fault that lasted decides, however late or brief. Otherwise the whole does, if two thirds were judged."""
         faulty = self._past_faults + self._episode + (Sums() if self.fault is None else self._run)
         if faulty.windows:
             return Outcome(self._worst(faulty), faulty)
-        if self._all.windows <= sum(self.states[doubt] for doubt in DOUBTS):
+        if self._all.windows <= 2 * sum(self.states[doubt] for doubt in DOUBTS):
             return Outcome(None, self._all)
         return Outcome(int(np.argmax(self._all.nats)), self._all)
+
+    def doubt(self, state: State) -> str:
+        """In words, naming the input that was doubted most."""
+        inputs = self._card.inputs
+        title = inputs[max(range(len(inputs)), key=lambda k: self._doubted[state, k])].title
+        return DOUBTS[state][1].format("the telemetry" if self._card.profile.levels else repr(title))
 
     def _worst(self, sums: Sums) -> int:
         return int(self._faults[np.asarray(sums.nats)[self._faults].argmax()])
@@ -154,13 +162,14 @@ class Tally:
         return Finding(name, status, onset_s, at_s + self._last_sample_s, confidence, f"{name} {why}")
 
     def _weigh_doubt(self, at_s: float, state: State) -> list[Finding]:
-        """Count up on each window that speaks for a change, and down on each that does not."""
+        """Count up on each window that speaks for a change, and down on each that does not. A doubt counts double."""
         if self._doubting == 0:
             self._doubt_onset_s = at_s
-        self._doubting = max(self._doubting + (1 if (state in DOUBTS) == (self._doubt is None) else -1), 0)
-        if self._doubting < DOUBT_WINDOWS:
+        towards_doubt = 2 if state in DOUBTS else -1
+        self._doubting = max(self._doubting + (-towards_doubt if self._doubt else towards_doubt), 0)
+        if self._doubting < DOUBT_COUNT:
             return []
-        condition, reason = DOUBTS[self._doubt or state]
+        condition, reason = DOUBTS[self._doubt or state][0], self.doubt(self._doubt or state)
         status, reason = (Status.HEALTHY, "the doubt has passed") if self._doubt else (Status.UNDETERMINED, reason)
         self._doubt, self._doubting = None if self._doubt else state, 0
         return [Finding(condition, status, self._doubt_onset_s, at_s + self._last_sample_s, 1.0, reason)]

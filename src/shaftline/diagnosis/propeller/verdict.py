@@ -81,4 +81,4 @@ def _why_not(card: Card, tally: Tally) -> str:
         return f"the recording is shorter than the model's window; record at least {card.window_s:g} s without a gap"
     if not any(tally.states[doubt] for doubt in DOUBTS):
         return "the machine is idle or the recording is silent; record it running"
-    return DOUBTS[max(DOUBTS, key=tally.states.__getitem__)][1]
+    return tally.doubt(max(DOUBTS, key=tally.states.__getitem__))
