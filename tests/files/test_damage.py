@@ -81,6 +81,7 @@ def test_a_whole_last_line_needs_no_line_end(tmp_path, ending):
         (with_cell("1.2x"), "line 102 has '1.2x' where a number belongs"),
         (with_cell("oops", (0,)), "line 2 has 'oops'"),
         (with_cell("oops", (3,), column=3), "line 5 has 'oops'"),
+        ([HEADER, *rows("{t},{a} A,{b},{c}")], "line 2 has '-2.9552 A'"),
         ([HEADER, *rows()[::-1]], "does not rise"),
         (["time (fortnights),ia,ib,ic", *rows()], "is in 'fortnights'"),
         ([HEADER, *(row.replace(".", ",") for row in rows())], "decimal commas"),

@@ -1,5 +1,6 @@
 """One capture, laid out as many instruments and programs lay it out. The finder knows none of them by name."""
 
+import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -220,6 +221,8 @@ DIALECTS = {
         NONE,
     ),
     "a blank line after every row": (["time,ia,ib,ic", *(line for row in rows() for line in (row, ""))], PLAIN, NONE),
+    "negatives in brackets": (["time,ia,ib,ic", *(re.sub(r"-([\d.]+)", r"(\1)", row) for row in rows())], PLAIN, NONE),
+    "a row of gains under the titles": (["time,ia,ib,ic", "Gain,2.5,2.5,2.5", *rows()], PLAIN, NONE),
     "ISO dates": (["Time_UTC,ia,ib,ic", *dated("%Y-%m-%dT%H:%M:%S.%f+02:00")], PLAIN, NONE),
     "day-first dates over a new year": (["Datum;ia;ib;ic", *commas(dated("%d/%m/%Y %H:%M:%S.%f", ";"))], PLAIN, NONE),
     "month names and a 12-hour clock": (["when,ia,ib,ic", *dated("%d-%b-%Y %I:%M:%S.%f %p")], PLAIN, NONE),

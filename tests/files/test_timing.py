@@ -32,11 +32,13 @@ def test_jittered_stamps_leave_the_samples_as_they_are(tmp_path, jitter):
     assert_is_the_capture(read(stamped(tmp_path, stamps_s, samples=CURRENTS)))
 
 
-@pytest.mark.parametrize(("origin", "scale"), [(1.7e9, 1), (1.7e12, 1e3), (1.7e18, 1e9)])
-def test_unix_time_is_known_by_its_size(tmp_path, origin, scale):
+@pytest.mark.parametrize(
+    ("origin", "scale"), [(1.7e9, 1), (1.7e12, 1e3), (1.7e18, 1e9), (45_000, 1 / 86_400), (45_000, 1)]
+)
+def test_dates_as_bare_numbers_betray_their_unit(tmp_path, origin, scale):
     recording = read(stamped(tmp_path, origin + TIMES_S * scale, samples=CURRENTS))
     assert_is_the_capture(recording)
-    assert recording.start_s == pytest.approx(1.7e9, abs=1e-3)
+    assert recording.start_s == pytest.approx(origin / scale, abs=1e-3)
 
 
 @pytest.mark.parametrize(

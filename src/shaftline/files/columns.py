@@ -22,6 +22,7 @@ _COUNTER_TITLES = re.compile(
     r"|(?:sample|record)s?(?:[ _]?(?:#|no\.?|nr|number|index))?"
 )
 _OTHER_AXES = re.compile(r"freq|angle|theta|pos|dist|speed|rpm|volt|curr|torque|temp|depth|^[fiuv].?$")
+_DAY_S = 86_400.0
 _EPOCH_SCALES = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))
 
 
@@ -143,9 +144,19 @@ def _is_sparse(values: Floats) -> bool:
     return len(steps) > 2 and min(steps) > 1
 
 
+def _calendar_scale(stamps: Floats) -> float | None:
+    """Dates as bare numbers betray their unit: Unix time by its size, and a spreadsheet's days by their step."""
+    if len(stamps) < 2:
+        return None
+    step_s = float(np.median(np.diff(stamps))) * _DAY_S
+    if 36_500 < stamps[0] < 73_000 and step_s > 0:  # the years 2000 to 2100
+        leading = 10 ** (np.log10(step_s) % 1)
+        return _DAY_S if np.isclose(leading, [1, 2, 2.5, 4, 5, 10], rtol=0.005).any() else None
+    return next((scale for least, scale in _EPOCH_SCALES if stamps[0] > least), None)
+
+
 def _timed(table: Group, axis: _Axis, positions: Sequence[int], head: Floats) -> Group:
-    size = np.abs(head[np.isfinite(head)]).min(initial=np.inf)
-    scale = axis.scale or next((scale for least, scale in _EPOCH_SCALES if least < size < np.inf), None)
+    scale = axis.scale or (None if axis.counts else _calendar_scale(head[np.isfinite(head)]))
     in_a_row = list(positions) == list(range(positions[0], positions[-1] + 1))
     rows = slice(positions[0], positions[-1] + 1) if in_a_row else list(positions)
 

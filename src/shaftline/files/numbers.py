@@ -10,6 +10,7 @@ MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "-
 _OVER_RANGE = re.compile(r"([+-]?)(?:∞|inf(?:inity|ini)?|1\.#inf\d*|o\.?l|ov(?:er|ld|r)? ?(?:range|load|flow)?)|\++")
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,' \u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+_SPREADSHEET_NEGATIVE = re.compile(r"\(([\d.,]+(?:e[+-]?\d+)?)\)|([\d.,]+(?:e[+-]?\d+)?)-")
 AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -20,6 +21,8 @@ def number(cell: str, decimal: str = "") -> float | None:
     """
     text = cell if cell.isascii() else folded(cell).replace("\u2212", "-")
     text = text.strip().lower()
+    if negative := _SPREADSHEET_NEGATIVE.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     if (grouped := _GROUPED.fullmatch(text)) and not (AMBIGUOUS.fullmatch(text) and decimal in ("", grouped[1])):
         text = text.replace(grouped[1], "")
     if _PLAIN.fullmatch(plain := text.replace(",", ".")) and not text.endswith(","):

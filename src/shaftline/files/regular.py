@@ -56,9 +56,10 @@ def warn_of(path: str, group: Group, tally: Tally) -> None:
     if group.stated_samples and group.stated_samples != tally.rows:
         notes.append(f"its header says {group.stated_samples} samples, but it holds {tally.rows}")
     if tally.gap_count:
+        gaps = "1 gap" if tally.gap_count == 1 else f"{tally.gap_count} gaps, the first"
         notes.append(
-            f"it has {tally.gap_count} gap(s) from missing values, leaps in time or joined acquisitions, the first at "
-            f"{tally.gaps[0][0]:g} s, and nothing is computed across them"
+            f"it has {gaps} at {tally.gaps[0][0]:g} s (missing values, a leap in time or a joined acquisition), "
+            "and nothing is computed across a gap"
         )
     if tally.over_range:
         notes.append(f"{tally.over_range} values are over range and count as clipped, so a wider range would be better")

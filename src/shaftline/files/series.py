@@ -44,15 +44,20 @@ def vector(channel: Channel, data: Any, length: int) -> Series:
 
 def grouped(path: str, series: Sequence[Series], rows: int = BLOCK_SAMPLES) -> list[Group]:
     """Series join where their lengths and timing agree, unless that would put two of one name together."""
-    longest = max((one.length for one in series), default=0)
+    longest = max(series, key=lambda one: one.length, default=None)
     shelves: dict[tuple[Any, ...], list[list[Series]]] = {}
     for one in series:
-        if one.length >= (_FEWEST_SAMPLES if longest > 4 * _FEWEST_SAMPLES and not one.clock else 1):
+        if longest and not _is_parameter(one, longest):
             shelf = shelves.setdefault((one.length, one.rate_hz, one.start_s, _fingerprint(one.clock)), [[]])
             if any(other.folder != one.folder and other.channels == one.channels for other in shelf[-1]):
                 shelf.append([])
             shelf[-1].append(one)
     return [group for shelf in shelves.values() for members in shelf for group in _groups(path, members, rows)]
+
+
+def _is_parameter(one: Series, longest: Series) -> bool:
+    has_own_timing = one.clock or one.rate_hz not in (None, longest.rate_hz)
+    return one.length < _FEWEST_SAMPLES < longest.length / 4 and not has_own_timing
 
 
 def _fingerprint(clock: Series | None) -> tuple[float, ...]:

@@ -5,6 +5,7 @@ import math
 import re
 from functools import lru_cache
 
+from shaftline.channels.units import is_unit
 from shaftline.files.clock import STAMP
 from shaftline.files.numbers import number
 
@@ -12,6 +13,7 @@ NUMBER, CLOCK, BLANK, TEXT = "nd.t"
 SEPARATORS = "\t;|, "
 
 _DIGITS = re.compile(r"[0-9]+")
+_WITH_UNIT = re.compile(r"[+-]?0(?:[.,]0(?:[eE][+-]?0)? ?| )(\D{1,8})")
 _WORDS = re.compile(r'"[^"]*"|\S+')
 
 
@@ -54,6 +56,8 @@ def _kind(cell: str) -> str:
     value = number(cell.replace("0.#", "1.#"))
     if value is None:
         if re.fullmatch(r"[+-]?0(?:[.,' \u00a0\u202f\u2019]0)+", cell) and cell != "0.0.0":  # thousands, not a date
+            return NUMBER
+        if (measure := _WITH_UNIT.fullmatch(cell)) and is_unit(measure[1]):  # so that it is refused, not passed over
             return NUMBER
         return CLOCK if len(cell) < 64 and STAMP.fullmatch(cell) else TEXT
     return BLANK if math.isnan(value) else NUMBER

@@ -13,7 +13,7 @@ import pyarrow.csv
 from shaftline.files import arrow
 from shaftline.files.clock import Clock
 from shaftline.files.numbers import number
-from shaftline.files.text.cells import split
+from shaftline.files.text.cells import kinds, split
 from shaftline.files.text.layout import Layout
 from shaftline.recording import Floats
 
@@ -95,8 +95,8 @@ class Parser:
                 self.clocks[k].seconds(cell) if k in self.clocks and cell else number(cell, mark)
                 for k, cell, mark in zip(layout.columns, own, self.marks, strict=True)
             ]
-            is_words = all(value is None or math.isnan(value) for value in values) and None in values
-            if is_keyed or line.startswith("#") or (values[0] is None and len(values) > 1) or is_words:
+            is_words = None in values and not layout.holds_data(kinds(line, layout.separator))
+            if is_keyed or is_words or line.startswith("#"):
                 if rows:
                     yield np.array(rows).T
                 rows = []

@@ -12,7 +12,7 @@ from shaftline.files.columns import tabulate
 from shaftline.files.decoding import encoding_of
 from shaftline.files.stored import Group, Stored, narrowed, numbered
 from shaftline.files.text.body import Body
-from shaftline.files.text.cells import CLOCK, TEXT, split
+from shaftline.files.text.cells import BLANK, CLOCK, TEXT, split
 from shaftline.files.text.layout import Layout, decimal_marks, find_layout, sample, with_decimal_commas
 from shaftline.files.text.parsing import Parser
 from shaftline.files.text.titles import read_titles
@@ -90,9 +90,14 @@ def _head(path: str, opened: Callable[[], BinaryIO], encoding: str) -> tuple[lis
         text = b"".join(stored).decode(encoding, "replace")
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")[: len(stored)]
         layout = find_layout(lines)
-        if is_all or (layout and layout.pattern[0] != TEXT and max(2 * layout.first_line, 100) < len(lines)):
+        if is_all or (layout and _is_settled(layout, len(lines), is_first_look=size == _LOOKS_BYTES[0])):
             break
     return stored, lines, layout
+
+
+def _is_settled(layout: Layout, line_count: int, *, is_first_look: bool) -> bool:
+    may_fill_later = is_first_look and BLANK in layout.pattern[layout.columns[0] :]
+    return layout.pattern[0] != TEXT and line_count > max(2 * layout.first_line, 100) and not may_fill_later
 
 
 def _column(lines: list[str], layout: Layout, at: int) -> Iterator[str]:

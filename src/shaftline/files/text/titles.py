@@ -78,12 +78,15 @@ def header_pairs(lines: list[str], layout: Layout, skip: list[str] | None = None
 def _title_rows(above: list[str], layout: Layout) -> tuple[list[str], list[str]]:
     """The rows of names and of units, from the full rows of text that stand right above the block."""
     stack: list[list[str]] = []
+    is_apart = False  # with other rows between, only a row that begins with the time's title is believed
     for line in reversed(above[-8:]):
         cells = _title_cells(line, layout)
-        if _is_title_row(cells, layout):
+        if _is_title_row(cells, layout) and (stack or not is_apart or is_time_title(_cell(cells, layout.columns[0]))):
             stack.append(cells)
-        elif stack or not (line.startswith("#") or len(list(filter(None, cells))) == 1):
+        elif stack:
             break
+        else:
+            is_apart |= not line.startswith("#") and sum(map(bool, cells)) > 1
     # A row that says the same of every channel, and is not their unit, names none of them.
     if len(stack) > 2 and not _is_units(stack[0], layout) and len(set(filter(None, stack[0]))) == 1:
         stack = stack[1:]
@@ -126,7 +129,7 @@ def _title_cells(line: str, layout: Layout) -> list[str]:
 
 def _is_units(cells: list[str], layout: Layout) -> bool:
     filled = [cell for k in layout.columns if (cell := _cell(cells, k))]
-    known = [is_unit(cell.strip("()[] ")) or cell[0] + cell[-1] in ("()", "[]") for cell in filled]
+    known = [is_unit(cell.strip("()[] ")) or cell[0] + cell[-1] in ("()", "[]", "--") for cell in filled]
     first = _cell(cells, layout.columns[0]).strip("()[] ")
     if factor(first, "s") or meaning(cells[0])[0] == "unit":
         return True
