@@ -67,6 +67,15 @@ def test_tdms_may_keep_dates_in_a_channel(tmp_path):
     assert_is_the_capture(read(tdms(tmp_path / "a.tdms", {"g": ({"Time": dates, **NAMED}, {})})))
 
 
+def test_files_cut_while_being_written_give_their_whole_samples(tmp_path):
+    tdms(tmp_path / "a.tdms", {"g": (NAMED, {"wf_increment": 2e-4})})
+    soundfile.write(tmp_path / "a.wav", CURRENTS.T, 5000, "DOUBLE")
+    for name, lost_bytes in [("a.tdms", 8 * 30), ("a.wav", 24 * 30)]:
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-lost_bytes])
+        with pytest.warns(ShaftlineWarning, match="are read"):
+            assert read(tmp_path / name).samples.tolist() == CURRENTS[:, :270].tolist()
+
+
 def test_two_runs_in_one_file_must_be_chosen_between(tmp_path):
     timing, negated = {"wf_increment": 2e-4}, {name: -values for name, values in NAMED.items()}
     path = tdms(tmp_path / "a.tdms", {"one": (negated, timing), "two": (NAMED, timing)})
@@ -305,3 +314,14 @@ def test_mdf_groups_keep_their_own_rates(tmp_path):
     ]
     assert_is_the_capture(read(tmp_path / "a.mf4"), atol=1e-3)
     assert read(tmp_path / "a.mf4", channels="relay").samples[0, :3].tolist() == [0, 1, 0]
+
+
+def test_mdf_formulas_are_applied_only_if_they_are_arithmetic(tmp_path):
+    asammdf = pytest.importorskip("asammdf")
+    for name, formula in {"sum": "2 * X + 1", "code": "X + len('abc')"}.items():
+        with asammdf.MDF() as file:
+            file.append([asammdf.Signal(CURRENTS[0], TIMES_S, name="ia", conversion={"formula": formula})])
+            file.save(tmp_path / f"{name}.mf4")
+    np.testing.assert_allclose(read(tmp_path / "sum.mf4").samples[0], 2 * CURRENTS[0] + 1)
+    with pytest.raises(InputError, match="not plain arithmetic"):
+        read(tmp_path / "code.mf4")

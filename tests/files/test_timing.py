@@ -122,7 +122,14 @@ def test_a_whole_multiple_of_the_stated_count_is_joined_acquisitions(tmp_path):
     assert [at for at, _ in recording.gaps] == [100, 200]
 
 
-@pytest.mark.parametrize("stated", [299, 310])
+@pytest.mark.parametrize(("order", "gaps"), [([0, 1, 2, 3, 4, 5], 0), ([0, 1, 2, 4, 3, 5], 5)])
+def test_a_loggers_buffers_are_one_acquisition_only_if_no_seam_shows(tmp_path, order, gaps):
+    table = [row for k in order for row in rows("\t{a}\t{b}\t{c}")[50 * k : 50 * k + 50]]
+    with pytest.warns(ShaftlineWarning, match="says 50 samples"):
+        assert len(read(saved(tmp_path, measurement(50) + table, "a.lvm")).gaps) == gaps
+
+
+@pytest.mark.parametrize("stated", [1, 299, 310])
 def test_another_count_than_the_stated_one_only_warns(tmp_path, stated):
     with pytest.warns(ShaftlineWarning, match=f"says {stated} samples, but it holds 300"):
         assert_is_the_capture(read(saved(tmp_path, measurement(stated) + rows("\t{a}\t{b}\t{c}"), "a.lvm")))

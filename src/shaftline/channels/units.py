@@ -21,7 +21,7 @@ _BASES = {
 _LONG_TIMES = {"min": 60.0, "mins": 60.0, "minutes": 60.0, "h": 3600.0, "hr": 3600.0, "hours": 3600.0}
 _OTHERS = re.compile(r"%|°[cf]?|deg ?[cf]?|rad|rad/s|rpm|n[. ]?m|n|g|m|mm|m/s(\^?2)?|db|bar|pu|p\.u\.|k")
 _IN_BRACKETS = re.compile(r"(.*?)([\s_]*)[(\[]\s*(?:in )?([^()\[\]]{1,16}?)\s*[)\]](?:\[\d+\])?")
-_AFTER_SLASH = re.compile(r"(.+?)\s*/\s*(\S+)")
+_AT_THE_END = re.compile(r"(.*?)(?:(?<=.)\s*/\s*|\s*\bin )(\S+)")
 
 
 @lru_cache(maxsize=4096)
@@ -56,13 +56,13 @@ def is_unit(text: str) -> bool:
 
 
 def split_unit(title: str) -> tuple[str, str]:
-    """Part `Ia (mA)`, `Ia [mA]` or `Ia/mA` into a name and a unit. `I(L1)` and `I(a)` hold no unit."""
+    """Part `Ia (mA)`, `Ia [mA]`, `Ia/mA` or `Ia in mA` into a name and a unit. `I(L1)` and `I(a)` hold no unit."""
     if match := _IN_BRACKETS.fullmatch(title):
         name, space, unit = match.groups()
         is_argument = name.casefold() in ("i", "v") and not space and len(unit) == 1 and "(" in title
         if not is_argument and (is_unit(unit) or (space and unit[0].isalpha() and len(unit) > 1)):
             return name, unit
-    elif (match := _AFTER_SLASH.fullmatch(title)) and is_unit(match[2]):
+    elif (match := _AT_THE_END.fullmatch(title)) and is_unit(match[2]):
         return match[1], match[2]
     return title, ""
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import soundfile
 
 from shaftline.channels.units import AUDIO_UNIT
 from shaftline.errors import InputError
+from shaftline.files.decoding import warn
 from shaftline.files.stored import FORMAT_VERSION, Chunk, Group, Stored, check_version
 from shaftline.recording import BLOCK_SAMPLES, Channel, Floats, Header, Source
 
@@ -24,6 +26,8 @@ def read(path: str) -> Stored:
     with soundfile.SoundFile(path) as file:
         note: dict[str, Any] = json.loads(file.comment) if file.comment.startswith(_NOTE) else {}
         count, rate_hz, kind, subtype = file.channels, file.samplerate, file.format, file.subtype
+        if re.search(r"data : \d+ \(should be", file.extra_info):
+            warn(f"{path}: its header gives another length than it holds; {file.frames} samples are read")
     check_version(path, note.get("shaftline", FORMAT_VERSION))
     if len(note.get("channels", ())) != count or _whole(note["rate_hz"]) != rate_hz:
         note = {}  # an editor has changed the sound and kept the comment

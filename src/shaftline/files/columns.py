@@ -64,7 +64,8 @@ def tabulate(path: str, table: Group, *, time_unit: str = "", any_order: bool = 
         title = table.channels[best.position].name
         raise InputError(f"{path}: its column {title!r} does not rise; sort the rows by time, earliest first")
     for k in positions:
-        shares.setdefault(_own_axis(k, best, axes, table, head.values), []).append(k)
+        if not _repeats_time(head.values[k], head.values[best.position]):
+            shares.setdefault(_own_axis(k, best, axes, table, head.values), []).append(k)
     groups = []
     for axis, members in shares.items():
         sparse = [k for k in members if _is_sparse(head.values[k])]
@@ -122,6 +123,10 @@ def _merit(axis: _Axis, values: Floats) -> tuple[bool, bool, float, bool]:
     """Of several time columns, the finest is the one to trust."""
     steps = np.diff(values)
     return _rises(steps), not axis.counts, round(np.sum(steps > 0) / len(values), 1), axis.scale is not None
+
+
+def _repeats_time(values: Floats, stamps: Floats) -> bool:
+    return len(values) > 2 and values[0] == stamps[0] != values[-1] and np.array_equal(values, stamps)
 
 
 def _own_axis(position: int, best: _Axis, axes: list[_Axis], table: Group, head: Floats) -> _Axis:

@@ -1,23 +1,33 @@
 """ASAM MDF. Each channel group keeps its own times; nothing is interpolated into one table."""
 
+import gc
+import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from shaftline.errors import InputError
 from shaftline.files.arrays import LOAD_LIMIT_BYTES
 from shaftline.files.decoding import refuse_larger
 from shaftline.files.stored import Chunk, Group, Stored
 from shaftline.optional import require
 from shaftline.recording import Channel, Floats
 
+_ARITHMETIC = re.compile(r"(?:[-+*/^()<>=&|,.\s\deExX]|a?(?:sin|cos|tan)h?|arc|exp|log|ln|sqrt|abs|pow)*")
+
 
 def read(path: str) -> Stored:
     asammdf = require("asammdf", extra="mdf", purpose=f"{path}: reading MDF")
     refuse_larger(path, LOAD_LIMIT_BYTES, "MDF", "cut out the part or the channels that you need")
     shelves: list[tuple[Floats, str, list[Channel], list[Floats]]] = []
-    with asammdf.MDF(path) as file:
+    with _opened(asammdf, path) as file:
         for g, group in enumerate(file.groups):
+            if not all(_is_arithmetic(channel.conversion) for channel in group.channels):
+                raise InputError(
+                    f"{path}: scales a channel by a formula that is not plain arithmetic; export it as CSV"
+                )
             for k in range(len(group.channels)):
                 if k == file.masters_db.get(g) or not group.channel_group.cycles_nr:
                     continue
@@ -30,6 +40,26 @@ def read(path: str) -> Stored:
                 rows.append(_physical(signal))
         version = file.version
     return Stored(f"MDF {version}", [_group(*shelf) for shelf in shelves])
+
+
+def _opened(asammdf: Any, path: str) -> Any:
+    """A half-opened file fails again as it is collected, which would print a traceback."""
+    try:
+        return asammdf.MDF(path)
+    except Exception as error:
+        cause = str(error)
+        hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    gc.collect()
+    sys.unraisablehook = hook
+    raise ValueError(cause)
+
+
+def _is_arithmetic(conversion: Any) -> bool:
+    """asammdf evaluates a file's formulas as Python, so anything more than arithmetic is kept from it."""
+    formula = getattr(conversion, "formula", "") or ""
+    formula = formula.decode("latin-1").strip("\0") if isinstance(formula, bytes) else formula
+    inner = (getattr(conversion, "referenced_blocks", None) or {}).values()
+    return bool(_ARITHMETIC.fullmatch(formula)) and all(map(_is_arithmetic, inner))
 
 
 def _physical(signal: Any) -> Floats:

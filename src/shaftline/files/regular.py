@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from shaftline.errors import InputError
+from shaftline.files.acquisitions import split_acquisitions
 from shaftline.files.decoding import warn
 from shaftline.files.steps import context_rows, fit_even, uneven_breaks
 from shaftline.files.stored import Chunk, Group, joined
@@ -37,7 +38,7 @@ def regular_blocks(path: str, group: Group, timing: Timing, tally: Tally, chunks
     if group.time_from:
         blocks = _Stamped(path, timing, tally).blocks(chunks)
     else:
-        blocks = _counted(_split_acquisitions(group, chunks), group.start_s, timing.rate_hz)
+        blocks = _counted(split_acquisitions(group, chunks), group.start_s, timing.rate_hz)
     end_s = math.nan
     for block in _without_holes(blocks, timing.rate_hz):
         after_gap = block.after_gap and tally.samples > 0
@@ -90,22 +91,6 @@ def _within_range(chunks: Iterator[Chunk], tally: Tally) -> Iterator[Chunk]:
             )
         lows, highs = np.fmin(lows, low), np.fmax(highs, high)
         yield chunk._replace(values=values)
-
-
-def _split_acquisitions(group: Group, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """A whole multiple of the header's count, with no times to say otherwise, is several acquisitions end to end."""
-    stated, seen, is_joined = group.stated_samples, 0, None
-    for chunk in chunks:
-        count = chunk.values.shape[1]
-        if stated and is_joined is None and seen + count > stated:
-            sizes = [(other.values.shape[1], other.restarts is not None) for other in group.chunks()]
-            is_joined = sum(size for size, _ in sizes) % stated == 0 and not any(said for _, said in sizes)
-        if stated and is_joined:
-            for first, end in pairwise(sorted({0, *range(-seen % stated, count, stated), count})):
-                yield Chunk(chunk.values[:, first:end], restarts=(seen + first) % stated == 0)
-        else:
-            yield chunk
-        seen += count
 
 
 def _counted(chunks: Iterator[Chunk], start_s: float, rate_hz: float) -> Iterator[Block]:

@@ -1,13 +1,16 @@
 """LabVIEW TDMS, streamed, with its scalings applied."""
 
 import io
+import logging
 from dataclasses import replace
 
 from nptdms import TdmsFile
+from nptdms.log import log_manager
 
 from shaftline.channels.units import described
+from shaftline.files.decoding import warn
 from shaftline.files.facts import Facts
-from shaftline.files.series import grouped, vector
+from shaftline.files.series import Series, grouped, vector
 from shaftline.files.stored import Stored
 from shaftline.recording import BLOCK_SAMPLES
 
@@ -22,6 +25,7 @@ class _SelfClosing(io.FileIO):
 
 
 def read(path: str) -> Stored:
+    log_manager.set_level(logging.ERROR)  # it logs three lines for a cut file
     file = TdmsFile.open(_SelfClosing(path))
     series = []
     for group in file.groups():
@@ -37,4 +41,11 @@ def read(path: str) -> Stored:
                 rate_hz = outer.rate_hz if is_unset else facts.within(outer).rate_hz
                 one = vector(described(channel.name, unit), channel, len(channel))
                 series.append(replace(one, folder=group.name.strip(), rate_hz=rate_hz, start_s=facts.first("start")))
+    if file.file_status.incomplete_final_segment:  # the last channels lack samples that the first ones got
+        warn(f"{path}: ends in the middle of a write; the samples that are whole are read")
+        series = [replace(one, length=min(o.length for o in series if _are_sisters(o, one))) for one in series]
     return Stored("TDMS", grouped(path, series, max(BLOCK_SAMPLES, _VALUES_A_READ // max(len(series), 4))))
+
+
+def _are_sisters(one: Series, other: Series) -> bool:
+    return (one.folder, one.rate_hz) == (other.folder, other.rate_hz)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 from shaftline.channels.units import described, factor, is_unit
@@ -61,12 +62,12 @@ def header_pairs(lines: list[str], layout: Layout, skip: list[str] | None = None
         if layout.separator in " \t" and (spaced := re.fullmatch(r"\W*([^\d:=\t]+?) +(\d[^\t]*)", line.strip())):
             yield spaced[1], spaced[2]
         for at, key in enumerate(cells[:-1]):
-            if (at and cells[at - 1]) or not meaning(key)[0]:
+            if (at and cells[at - 1] and key != cells[0]) or not meaning(key)[0]:
                 continue
             # Settings beside the samples have one value; a row above them may have one for each channel.
-            is_side_note = at + 1 < layout.columns[0] or at > layout.columns[-1]
-            values = cells[at + 1 : at + 2] if is_side_note and layout.columns[0] > 1 else cells[at + 1 :]
-            values = values[: max(layout.columns[-1] - at, 1)] if layout.is_indented else _until_blank(values)
+            is_side_note = layout.columns[0] > 1 and at + 1 not in layout.columns
+            values = cells[at + 1 : at + 2] if is_side_note else cells[at + 1 :]
+            values = values[: max(layout.columns[-1] - at, 1)] if layout.is_indented else _until_a_key(values)
             unit = _cell(cells, at + 2)
             if meaning(key)[0] in ("rate", "step", "start") and (factor(unit, "s") or factor(unit, "Hz")):
                 values = [f"{cells[at + 1]} {unit}"]
@@ -91,6 +92,8 @@ def _title_rows(above: list[str], layout: Layout) -> tuple[list[str], list[str]]
     if len(stack) > 2 and not _is_units(stack[0], layout) and len(set(filter(None, stack[0]))) == 1:
         stack = stack[1:]
     nearest, upper = [*stack, [], []][:2]
+    if nearest and layout.columns[0] < 2 and meaning(nearest[0])[0] == "unit":
+        return upper, ["", *nearest[1:]]
     if nearest and _is_units(nearest, layout) and (upper or _is_only_units(nearest, layout)):
         return upper, nearest
     return nearest, []
@@ -103,7 +106,7 @@ def _is_title_row(cells: list[str], layout: Layout) -> bool:
         return False
     has_values = [kinds(cell, "\t") in (NUMBER, CLOCK) or bool(_DATE.fullmatch(cell)) for cell in own]
     if any(has_values):  # only as the numbers of a scope's channels
-        numbers = own[1:]
+        numbers = list(compress(own, has_values))
         is_numbered = all(re.fullmatch(r"\d{1,3}", cell) for cell in numbers) and len(set(numbers)) == len(numbers)
         return is_numbered and not has_values[0] and is_time_title(own[0])
     return 2 * sum(map(bool, own)) > len(own) or (any(own) and all(map(is_unit, filter(None, own))))
@@ -133,7 +136,8 @@ def _is_units(cells: list[str], layout: Layout) -> bool:
     first = _cell(cells, layout.columns[0]).strip("()[] ")
     if factor(first, "s") or meaning(cells[0])[0] == "unit":
         return True
-    could_be_names = is_time_title(first) and len(set(filled)) == len(filled)
+    is_lettered = all(len(cell) == 1 for cell in filled) and not all(known)  # U, V, W
+    could_be_names = (is_time_title(first) or is_lettered) and len(set(filled)) == len(filled)
     return not could_be_names and 2 * sum(known) > len(known) - (len(known) < 3)
 
 
@@ -200,8 +204,8 @@ def _spread(
     return cells
 
 
-def _until_blank(cells: list[str]) -> list[str]:
-    return cells[: cells.index("")] if "" in cells else cells
+def _until_a_key(cells: list[str]) -> list[str]:
+    return list(takewhile(lambda cell: not meaning(cell)[0], filter(None, cells)))
 
 
 def _unit(cell: str) -> str:
