@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from shaftline.cli import demo, diagnose, evaluate, inspect, recover, simulate_drive, simulate_thruster, train
+from shaftline.cli import (
+    demo,
+    diagnose,
+    evaluate,
+    inspect,
+    monitor,
+    record,
+    recover,
+    simulate_drive,
+    simulate_thruster,
+    train,
+)
 from shaftline.errors import ShaftlineError
 
 BAD_INPUT = 2
@@ -20,6 +31,8 @@ app.command()(diagnose.diagnose)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(recover.recover)
+app.command()(monitor.monitor)
+app.command()(record.record)
 app.add_typer(simulate, name="simulate")
 simulate.command()(simulate_drive.drive)
 simulate.command()(simulate_thruster.thruster)

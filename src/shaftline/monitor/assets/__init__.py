@@ -1,0 +1,1 @@
+"""The things that are watched. Each turns its sources' blocks into alarms and a state."""

@@ -1,0 +1,120 @@
+"""A model's detector at work for one asset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from shaftline.datasets import is_healthy
+from shaftline.diagnosis.propeller import ModelDetector, ModelDiagnosis
+from shaftline.errors import ModelError
+from shaftline.findings import Finding, Status
+from shaftline.models import gate
+from shaftline.models.model import Judgement, Model
+from shaftline.models.windows import Windows
+from shaftline.monitor.assets.asset import Activity, Asset, State
+from shaftline.monitor.feed import Delivery
+from shaftline.recording import Block, Header
+
+PROOF_WINDOWS = 10  # healthy ones in a row, before an alarm from an earlier run is taken to be over
+WARY_WINDOWS = 4  # a lone odd window does not change the state; a detector needs about this many to speak
+MOST_SKEW_S = 1.0
+
+
+class ReportingModel(Model):
+    """Keeps its judgements until they are collected, so that single windows can be shown as well as findings."""
+
+    def __init__(self, content: bytes, *, name: str = "model") -> None:
+        super().__init__(content, name=name)
+        self.judgements: list[Judgement] = []
+        healthy = [k for k, label in enumerate(self.card.labels) if is_healthy(label)]
+        if not healthy:
+            raise ModelError(f"{name}: has no label healthy or normal, so it can raise no alarm; train it with one")
+        self.healthy = healthy[0]
+
+    def judge(self, windows: Windows) -> Judgement:
+        self.judgements.append(judgement := super().judge(windows))
+        return judgement
+
+
+@dataclass
+class _Axis:
+    """How one source's times are shifted to stay in step with the first source's."""
+
+    first_s: float | None = None
+    shift_s: float = 0.0
+    zero_at: float = 0.0  # the clock at its first sample, as its latest one implies
+    skipped: bool = False
+
+
+class Listener:
+    HEALTH_MEANS = "the model's probability that a window is healthy"
+
+    def __init__(self, asset: Asset, model: ReportingModel, *, drifting: bool = False) -> None:
+        """`drifting` says that the sources are live, each on a clock of its own."""
+        self._asset, self._model, self._drifting = asset, model, drifting
+        self.window_s = model.card.window_s
+        self._detector: ModelDetector | None = None
+
+    def start(self, headers: Sequence[Header]) -> None:
+        self._detector = ModelDetector(self._model, *headers)
+        self._axes = [_Axis() for _ in headers]
+        self._sound = 0  # healthy windows in a row
+        self._unsure = WARY_WINDOWS  # others in a row
+
+    def diagnosis(self) -> ModelDiagnosis | None:
+        return self._detector.diagnosis() if self._detector else None
+
+    def evidence(self) -> dict[str, Any]:
+        diagnosis = self.diagnosis()
+        decided_by = [str(part) for part in diagnosis.evidence] if diagnosis else []
+        return {"model": self._model.name, "simulated_model": self._model.card.simulated, "decided_by": decided_by}
+
+    def skip(self, position: int) -> None:
+        """A block of this source was not the asset's to judge."""
+        self._axes[position].skipped = True
+
+    def hear(self, delivery: Delivery, position: int) -> None:
+        assert self._detector is not None
+        self._asset.report(self._detector.feed(self._in_step(delivery, position), position))
+        while self._model.judgements:
+            judgement = self._model.judgements.pop(0)
+            healths = judgement.probabilities[:, self._model.healthy].tolist()
+            for state, health in zip(judgement.states.tolist(), healths, strict=True):
+                self._note(gate.State(state), health, delivery.end_s)
+
+    def conclude(self, at_s: float) -> None:
+        """A recording too short for a fault to last is still called faulty by `diagnose`, and so it is here."""
+        diagnosis = self.diagnosis()
+        if diagnosis and diagnosis.status is Status.FAULT and diagnosis.label and diagnosis.onset_s is None:
+            onset_s = self._axes[0].first_s or 0.0
+            finding = Finding(diagnosis.label, Status.FAULT, onset_s, at_s, diagnosis.confidence, diagnosis.reason)
+            self._asset.report([finding])
+
+    def _in_step(self, delivery: Delivery, position: int) -> Block:
+        """Two recorders' clocks part by seconds a day, and a detector pairs their windows by counting samples."""
+        axis, block = self._axes[position], delivery.block
+        axis.first_s = block.start_s if axis.first_s is None else axis.first_s
+        axis.zero_at = delivery.taken_at - (delivery.end_s + axis.shift_s - axis.first_s)
+        skew_s = axis.zero_at - self._axes[0].zero_at
+        begun = self._axes[0].first_s is not None and block.start_s > axis.first_s
+        if self._drifting and begun and abs(skew_s) > MOST_SKEW_S:
+            axis.shift_s, axis.skipped = axis.shift_s + skew_s, True
+        after_gap, axis.skipped = block.after_gap or axis.skipped, False
+        return Block(block.samples, block.start_s + axis.shift_s, after_gap)
+
+    def _note(self, state: gate.State, health: float, at_s: float) -> None:
+        judged = state is gate.State.JUDGED
+        sound = judged and health > 0.5
+        self._sound, self._unsure = (self._sound + 1, 0) if sound else (0, self._unsure + 1)
+        if state is gate.State.IDLE:
+            self._unsure = WARY_WINDOWS
+            activity = Activity(State.IDLE, "It is not heard running.")
+        elif self._unsure < WARY_WINDOWS:
+            activity = Activity(State.HEALTHY, "Like the model's healthy recordings.", health if judged else None)
+        elif judged:
+            activity = Activity(State.UNDETERMINED, "The latest windows look unlike healthy ones.", health)
+        else:
+            activity = Activity(State.UNDETERMINED, "The model does not recognise the latest windows.")
+        self._asset.note_health(at_s, activity)
+        if self._sound >= PROOF_WINDOWS:
+            self._asset.end_inherited(at_s)

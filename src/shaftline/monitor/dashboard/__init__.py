@@ -1,0 +1,1 @@
+"""The dashboard: one static page, and the JSON that it asks for."""

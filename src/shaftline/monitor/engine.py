@@ -1,0 +1,185 @@
+"""The monitor: one thread judges every block, and others read sources, write the history and serve outputs."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache
+from threading import Event, Thread
+from typing import Any, Self
+
+from shaftline.errors import InputError
+from shaftline.monitor.assets.asset import Asset, State
+from shaftline.monitor.assets.drive import Drive
+from shaftline.monitor.assets.sensed import Sensed
+from shaftline.monitor.board import Board
+from shaftline.monitor.commands import Commands
+from shaftline.monitor.feed import Delivery, Ended, Feed, Intake, News
+from shaftline.monitor.fields import blaming
+from shaftline.monitor.history import History
+from shaftline.monitor.outputs import Output, configured_outputs
+from shaftline.monitor.settings import OWN_NAME, Vessel
+from shaftline.monitor.sources.base import Bookmark, Mishap, Session, Trouble
+
+TICK_S = 0.1
+HUNG_S = 10.0
+FAREWELL_S = 3.0  # that an output has for sending what is left
+
+
+class Monitor:
+    """Checks everything that it can, and then watches until `stop` is called or every source has ended.
+
+    `fast` plays files and simulators without waiting for the clock.
+
+    >>> with Monitor(read_vessel("vessel.toml")) as monitor:  # doctest: +SKIP
+    ...     monitor.run()
+    """
+
+    def __init__(self, vessel: Vessel, *, fast: bool = False) -> None:
+        if not vessel.assets:
+            raise InputError("there is nothing to watch; add [drives.NAME], [thrusters.NAME] or [shared.NAME]")
+        self.vessel, self.commands = vessel, Commands()
+        self.failures: list[str] = []  # of sources that cannot be retried
+        self._stopping, self._ticked_at = False, math.inf
+        self._sources_stop = Event()
+        self._errors: list[BaseException] = []
+        with ExitStack() as opened:
+            with blaming("history.folder"):
+                history = History(vessel.history.folder, budget_bytes=round(vessel.history.budget_mb * 1e6))
+            opened.callback(history.close)
+            self.board = Board(history)
+            self.feeds = {
+                name: Feed(source, Session(name, self._sources_stop, history.note(f"source {name}")), fast=fast)
+                for name, source in vessel.sources.items()
+            }
+            self._takers: dict[Feed, list[tuple[Sensed, int]]] = {}
+            self.assets: dict[str, Asset] = {asset.name: asset for one in self._build() for asset in one.assets}
+            self.outputs: list[Output] = []
+            for output in configured_outputs(self):
+                opened.callback(output.close)
+                self.outputs.append(output)
+            self._opened = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._opened.close()
+
+    def stop(self) -> None:
+        """May be called from any thread, or a signal handler."""
+        self._stopping = True
+
+    def statuses(self) -> list[dict[str, Any]]:
+        statuses = [asset.status() for asset in self.assets.values()]
+        if time.monotonic() - self._ticked_at < HUNG_S:
+            return statuses
+        return [{**status, "state": State.NO_SIGNAL, "reason": "The monitor is not judging."} for status in statuses]
+
+    def run(self, *, on_end: Callable[[], bool] = lambda: False) -> None:
+        """`on_end` is called once every source has ended, and says whether to go on serving the outputs."""
+        for alarm in self.board.standing:
+            if alarm.asset not in (*self.assets, OWN_NAME):
+                self.board.end(alarm.asset, alarm.alarm, at_s=0.0, reason="The asset is no longer in the settings.")
+        finished = Event()
+        board = self._start("history", self.board.run)
+        outputs = [(output, self._start(output.name, output.run, finished)) for output in self.outputs]
+        intake = Intake(list(self._takers), self._sources_stop)
+        try:
+            self._watch(intake, on_end)
+        finally:
+            self._sources_stop.set()
+            for asset in self.assets.values():
+                asset.keep_waveforms(math.inf)
+            self.board.close()
+            board.join()
+            finished.set()
+            deadline = time.monotonic() + FAREWELL_S
+            for output, thread in outputs:
+                while thread.is_alive() and (time.monotonic() < deadline or (output.awaited and not self._stopping)):
+                    thread.join(TICK_S)
+            intake.close()
+        if self._errors:
+            raise self._errors[0]
+
+    def _watch(self, intake: Intake, on_end: Callable[[], bool]) -> None:
+        running, self._ticked_at = len(self._takers), time.monotonic()
+        while not self._stopping:
+            if item := intake.next(TICK_S):
+                self._pass_on(*item)
+                running -= isinstance(item[1], Ended)
+                if not running and not on_end():
+                    return
+            if (now := time.monotonic()) - self._ticked_at >= TICK_S:
+                self._ticked_at = now
+                for feed in self._takers:
+                    if stall := feed.stalled(now):
+                        self._pass_on(feed, stall)
+                for asset in self.assets.values():
+                    asset.keep_waveforms()
+
+    def _pass_on(self, feed: Feed, news: News) -> None:
+        if isinstance(news, Bookmark):
+            self.board.note(f"source {feed.name}", news.place)
+        elif isinstance(news, Trouble) and news.mishap is Mishap.FAILED and not feed.settings.retried:
+            self.failures = [news.reason]
+        for asset, position in self._takers[feed]:
+            if isinstance(news, Delivery):
+                asset.take(position, news)
+            elif isinstance(news, Trouble):
+                asset.distrust(position, news)
+            elif isinstance(news, Ended):
+                asset.finish(position)
+
+    def _start(self, name: str, work: Callable[..., None], *arguments: object) -> Thread:
+        """A monitor that has lost a part must not go on looking well, so an error in any thread ends it."""
+
+        def guarded() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:
+                self._errors.append(error)
+                self.stop()
+
+        thread = Thread(target=guarded, name=name, daemon=True)
+        thread.start()
+        return thread
+
+    def _build(self) -> Iterator[Sensed]:
+        headers = {}
+        for name in dict.fromkeys(name for asset in self.vessel.assets.values() for name in asset.source):
+            with blaming(f"sources.{name}"):
+                headers[name] = self.vessel.sources[name].prepare(name)
+        for (key, settings), asset in zip(self.vessel.assets.items(), self._unconnected(), strict=True):
+            for position, name in enumerate(settings.source):
+                self._takers.setdefault(self.feeds[name], []).append((asset, position))
+                with blaming(f"{key}.channels"):
+                    if header := headers[name]:
+                        asset.connect(position, header)
+            yield asset
+
+    def _unconnected(self) -> Iterator[Sensed]:
+        vessel, board = self.vessel, self.board
+        yield from (Drive(name, settings, board) for name, settings in vessel.drives.items())
+        if not (vessel.thrusters or vessel.shared):
+            return
+        from shaftline.monitor.assets.listener import ReportingModel
+        from shaftline.monitor.assets.thruster import Thruster
+        from shaftline.monitor.assets.vehicle import Vehicle
+
+        load = cache(ReportingModel.load)
+        for name, thruster in vessel.thrusters.items():
+            with blaming(f"thrusters.{name}.model"):
+                model = load(thruster.model)
+            yield Thruster(name, thruster, board, model, self.commands, live=self._live(thruster.source))
+        for name, shared in vessel.shared.items():
+            with blaming(f"shared.{name}.model"):
+                model = load(shared.model)
+            with blaming(f"shared.{name}.solo_model"):
+                models = model, load(shared.solo_model or shared.model)
+            if any(self.feeds[source].fast for source in shared.source):
+                raise InputError(f"shared.{name}: is matched with live commands, so leave out --fast")
+            yield Vehicle(name, shared, board, models, self.commands)
+
+    def _live(self, sources: Sequence[str]) -> bool:
+        return all(source.clocked and not source.played for source in map(self.vessel.sources.__getitem__, sources))

@@ -1,0 +1,181 @@
+"""MQTT: every change of an alarm, a retained state for each asset, and a last will."""
+
+import json
+import socket
+import sqlite3
+import ssl
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+from paho.mqtt.client import Client, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion
+
+from shaftline.errors import InputError
+from shaftline.monitor.alarms import utc_now
+from shaftline.monitor.outputs import POLL_S, Output
+from shaftline.monitor.settings import MqttSettings
+
+if TYPE_CHECKING:
+    from shaftline.monitor.engine import Monitor
+
+KEEPALIVE_S = 10
+PATIENCE_S = 20.0
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
+REFRESH_S = 10.0
+PLACE = "mqtt"  # the history's note of the last change that the broker has confirmed
+
+
+class Mqtt(Output):
+    """The history is the outbox. Each connection has a client of its own, which cannot resend what another sent."""
+
+    name = "mqtt"
+
+    def __init__(self, settings: MqttSettings, monitor: "Monitor") -> None:
+        self._settings, self._monitor, self._board = settings, monitor, monitor.board
+        self._root = f"{settings.prefix.rstrip('/')}/{monitor.vessel.name}"
+        self._address = settings.host, settings.port or (8883 if settings.encrypted else 1883)
+        self._tls = _tls_context(settings) if settings.encrypted else None
+        self._sent = int(self._board.history.note(PLACE) or self._board.announced)
+        self._board.note(PLACE, str(self._sent))
+
+    def run(self, finished: Event) -> None:
+        retry_s = FIRST_RETRY_S
+        while True:
+            last_try, link = finished.is_set(), _Link(self._root, self._settings, self._tls)
+            try:
+                link.connect(*self._address)
+                self._resume(link)
+                self.report(None)
+                retry_s = FIRST_RETRY_S
+                self._serve(link, finished)
+                return
+            except (OSError, UnicodeError) as error:
+                self.report("{}:{}: {}; alarms wait until it answers".format(*self._address, error))
+            finally:
+                link.close()
+            if last_try:
+                return
+            finished.wait(retry_s)
+            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+
+    def _resume(self, link: "_Link") -> None:
+        """After a crash the broker may hold changes that it never confirmed. Its copy of our place tells."""
+        identity, _, number = link.retained(f"{self._root}/sent").partition(" ")
+        if identity == self._board.history.identity and number.isdecimal() and int(number) <= self._board.announced:
+            self._sent = max(self._sent, int(number))
+        link.publish(f"{self._root}/status", "online")
+
+    def _serve(self, link: "_Link", finished: Event) -> None:
+        published: dict[str, Any] = {}
+        refreshed_at = time.monotonic()
+        while True:
+            last = finished.is_set()
+            while changes := self._board.changes(after=self._sent, wait_s=0 if last else POLL_S):
+                for change in changes:
+                    link.publish(f"{self._root}/alarms", json.dumps(change), retain=False)
+                    link.publish(f"{self._root}/sent", f"{self._board.history.identity} {change['change']}")
+                self._publish_states(link, published)
+                link.flush()
+                self._sent = changes[-1]["change"]
+                self._keep_place()
+            if time.monotonic() - refreshed_at > REFRESH_S:
+                published, refreshed_at = {}, time.monotonic()
+            self._publish_states(link, published)
+            if last:
+                link.publish(f"{self._root}/status", "offline")
+            link.flush()
+            if last:
+                return
+
+    def _keep_place(self) -> None:
+        with suppress(sqlite3.Error):  # the board raises the alarm about the disk
+            self._board.history.save([], [], {PLACE: str(self._sent)})
+
+    def _publish_states(self, link: "_Link", published: dict[str, Any]) -> None:
+        for status in self._monitor.statuses():
+            if published.get(status["asset"]) != (gist := (status["state"], status["alarms"])):
+                published[status["asset"]] = gist
+                link.publish(f"{self._root}/{status['asset']}/state", json.dumps({**status, "time": utc_now()}))
+
+
+class _Link:
+    """One connection. Whatever goes wrong with it is an OSError."""
+
+    def __init__(self, root: str, settings: MqttSettings, tls: ssl.SSLContext | None) -> None:
+        self._client = client = Client(CallbackAPIVersion.VERSION2, root, reconnect_on_failure=False)
+        self._unconfirmed: list[MQTTMessageInfo] = []
+        self._lost: str | None = None
+        self._answered = Event()
+        client.will_set(f"{root}/status", "offline", qos=1, retain=True)
+        client.max_inflight_messages = 0
+        client.on_connect = lambda _client, _data, _flags, code, _more: self._answer(code.is_failure and str(code))
+        client.on_disconnect = lambda *_: self._answer("the connection was closed")
+        client.on_unsubscribe = lambda *_: self._answer(None)
+        if settings.username:
+            client.username_pw_set(settings.username, settings.password or None)
+        if tls:
+            client.tls_set_context(tls)
+
+    def connect(self, host: str, port: int) -> None:
+        self._client.connect(host, port, keepalive=KEEPALIVE_S)
+        link: Any = self._client.socket()
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a message may wait 40 ms for company
+        self._client.loop_start()
+        self._await(self._answered.wait)
+
+    def retained(self, topic: str) -> str:
+        """A broker sends the retained message, if there is one, before it answers the next request."""
+        found = [b""]
+        self._client.on_message = lambda _client, _data, message: found.append(message.payload)
+        self._answered.clear()
+        self._client.subscribe(topic)
+        self._client.unsubscribe(topic)
+        self._await(self._answered.wait)
+        return found[-1].decode(errors="replace")
+
+    def publish(self, topic: str, payload: str, *, retain: bool = True) -> None:
+        self._unconfirmed.append(self._client.publish(topic, payload, qos=1, retain=retain))
+
+    def flush(self) -> None:
+        """Wait until the broker has confirmed every message."""
+
+        def confirmed(wait_s: float) -> bool:
+            with suppress(RuntimeError):  # never sent, because the connection is lost
+                while self._unconfirmed:
+                    self._unconfirmed[-1].wait_for_publish(wait_s)
+                    if not self._unconfirmed[-1].is_published():
+                        break
+                    self._unconfirmed.pop()
+            return not self._unconfirmed
+
+        self._await(confirmed)
+
+    def close(self) -> None:
+        self._client.disconnect()
+        self._client.loop_stop()
+        self._client.on_connect = self._client.on_disconnect = self._client.on_unsubscribe = None
+
+    def _answer(self, failure: str | bool | None) -> None:
+        self._lost = self._lost or (str(failure) if failure else None)
+        self._answered.set()
+
+    def _await(self, done: Callable[[float], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE_S
+        while not done(POLL_S) and not self._lost:
+            if time.monotonic() > deadline:
+                raise TimeoutError("the broker does not answer")
+        if self._lost:
+            raise ConnectionError(self._lost)
+
+
+def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    except OSError as error:
+        raise InputError(f"ca_file, cert_file or key_file cannot be used ({error}); give PEM files") from error
+    return context
