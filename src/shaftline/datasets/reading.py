@@ -24,7 +24,7 @@ def read_dataset(
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path}: does not exist; give a folder with {MANIFEST}, or with a folder a label")
-    manifest = path if path.is_file() else _entry(path, MANIFEST)
+    manifest = path if path.is_file() else entry(path, MANIFEST)
     if manifest.suffix.lower() not in (".csv", ".tsv", ".txt"):
         raise InputError(f"{path}: is no data set; give a folder with {MANIFEST}, or with a folder a label")
     examples = _listed(manifest, unlabelled, rate_hz) if manifest.exists() else _filed(path, unlabelled)
@@ -93,13 +93,13 @@ def _locate(manifest: Path, file: str) -> Path:
     """A manifest typed on Windows has backslashes, and may not match a name's letter case."""
     path = manifest.parent
     for part in Path(file.replace("\\", "/")).parts:
-        path = _entry(path, part)
+        path = entry(path, part)
     if not path.is_file():
         raise InputError(f"{manifest}: lists {file}, which is not there; correct the name, or remove its row")
     return path
 
 
-def _entry(folder: Path, name: str) -> Path:
+def entry(folder: Path, name: str) -> Path:
     if (folder / name).exists() or not folder.is_dir():
         return folder / name
     alike = [path for path in folder.iterdir() if path.name.casefold() == name.casefold()]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from shaftline.reports.terminal import printable
+
 if TYPE_CHECKING:
     from shaftline.models.card import Card, Validation
     from shaftline.models.model import Model
@@ -14,11 +16,11 @@ MISTAKES_LISTED = 10
 
 
 def describe_model(model: "Model") -> str:
-    return "\n".join(map(_printable, [f"Wrote {model.name}", *model_lines(model.card)]))
+    return "\n".join(map(printable, [f"Wrote {model.name}", *model_lines(model.card)]))
 
 
 def describe_evaluation(evaluation: "Evaluation") -> str:
-    parts = [[_printable(line) for line in evaluation_lines(evaluation)]]
+    parts = [[printable(line) for line in evaluation_lines(evaluation)]]
     parts += [_aligned(grid) for grid in (class_grid(evaluation), _confusion_grid(evaluation), speed_grid(evaluation))]
     mistakes = mistake_grid(evaluation)
     more = [f"and {extra} more: see --json"] if (extra := len(mistakes) - 1 - MISTAKES_LISTED) > 0 else []
@@ -100,7 +102,7 @@ def _only_healthy(card: "Card") -> bool:
 
 def _aligned(grid: Sequence[Sequence[str]], *, numbers: bool = True) -> list[str]:
     """Nothing for a grid that has only its heading."""
-    cells = [[_printable(cell) for cell in row] for row in grid]
+    cells = [[printable(cell) for cell in row] for row in grid]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [
         "  ".join(
@@ -109,8 +111,3 @@ def _aligned(grid: Sequence[Sequence[str]], *, numbers: bool = True) -> list[str
         ).rstrip()
         for row in (cells if len(cells) > 1 else ())
     ]
-
-
-def _printable(text: str) -> str:
-    """A label or a file name cannot steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)

@@ -12,7 +12,7 @@ from shaftline.training.export import GraphWriter
 from shaftline.training.views import Outline, View
 
 MOST_DEVIATIONS = 1000.0
-LEVEL_SHRINKAGE, SPECTRUM_SHRINKAGE = 0.5, 3.0  # a few recordings do not settle a covariance
+LEVEL_SHRINKAGE, SPECTRUM_SHRINKAGE = 0.5, 1.5  # a few recordings do not settle a covariance
 STRETCH_WINDOWS = 24
 MOST_CENTRES = 256  # clean ones, and as many noisy
 

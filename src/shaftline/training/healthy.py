@@ -1,7 +1,7 @@
 """The healthy-only method: how far a window lies from the healthy ones, in the view where it lies furthest.
 
-A view's distance is scaled so that 0 is usual and 1, the threshold, is a margin beyond the worst that lasted in
-healthy recordings kept out of the fit, with or without made-up background noise.
+A view's distance is scaled so that 0 is usual and 1, the threshold, lies beyond what healthy recordings reach
+when they are kept out of the fit, with or without made-up background noise.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from shaftline.training.splits import SPEED_GAP, inner_folds, is_steady, medians
 from shaftline.training.views import DescribedMethod, Outline, outlines
 
 INNER_FOLDS = 5
-LASTING_WINDOWS = 5
+LASTING_WINDOWS, DEVIATIONS = 5, 2.2
 NOISY_WINDOWS, NOISE_QUANTILE = 2000, 0.995
 SAME_SPEED = 0.02  # a pitch this near a known one is known, and one twice as far is new
 TEMPERATURE = 0.1
@@ -82,6 +82,7 @@ class HealthyOnly(DescribedMethod):
 
 
 def _gauge(outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, *, steady: bool, seed: int) -> Gauge:
+    outline = outline._replace(fades=steady and outline.kind == "levels")
     # The greatest of many noisy heights says nothing until it leaves its usual range.
     kind, usual_quantile, least_room = (Excess, 0.98, 1.5) if outline.kind == "lines" else (Mahalanobis, 0.5, 0.1)
     if np.array_equal(clean[noisy.origin[:, None], outline.columns], noisy.described[:, outline.columns]):
@@ -97,8 +98,8 @@ def _gauge(outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, *, ste
             distance = fit(held if held.all() else ~held)
             quiet[held], loud[held[noisy.origin]] = distance(clean[held]), distance(noisy.described[held[noisy.origin]])
         usual = float(np.quantile(quiet, usual_quantile))
-        # The worst of a few recordings understates the worst of many.
-        lasting = (_lasting(quiet) - usual) * (1.1 + 2 / len(np.unique(lesson.recording)))
+        # A few recordings understate the scatter of many.
+        lasting = (_lasting(quiet) - usual) * (1 + 2 / len(np.unique(lesson.recording)))
         return usual, max(lasting, float(np.quantile(loud, NOISE_QUANTILE)) - usual if len(loud) else 0, least_room)
 
     whole = fit(np.ones(len(clean), bool))
@@ -115,5 +116,6 @@ def _gauge(outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, *, ste
 
 
 def _lasting(distances: Floats) -> float:
-    """The greatest distance that held for most of several windows running."""
-    return float(np.median(sliding_window_view(distances, min(LASTING_WINDOWS, len(distances))), axis=1).max())
+    """A high value of the distances that held for most of several windows running."""
+    held = np.median(sliding_window_view(distances, min(LASTING_WINDOWS, len(distances))), axis=1)
+    return float(max(held.mean() + DEVIATIONS * held.std(), np.quantile(held, 0.9)))

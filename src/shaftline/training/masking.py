@@ -7,10 +7,11 @@ from shaftline.models.survey import Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.spectra import interpolate
 
-SNR_DB = (-5.0, 30.0)
-SLOPES = (-2.5, 1.0)  # of power against frequency: from distant shipping to snapping shrimp
+SNR_DB = (-2.0, 30.0)
+SLOPES = (-4.0, 1.0)  # of power against frequency: from distant shipping to snapping shrimp
 KNOTS_AN_OCTAVE = 1.5
 HUMPS = (0.3, 2.0)  # nats, RMS, at each knot
+CALL_SHARE, CALL_OCTAVES, CALL_NATS = 0.3, 0.2, 6.0  # a narrow hump, such as a whale's song
 TONAL_SHARE, TONES, TONE_NATS = 0.3, 0.06, 4.0  # of the noises; of the bands in such a noise; their greatest height
 
 
@@ -57,13 +58,16 @@ class _Noise:
         self._knots = slopes * (octaves - corners) * np.log(2) + rng.normal(
             0, rng.uniform(*HUMPS, (count, 1)), slopes.shape
         )
+        self._call_octave = rng.uniform(0, octaves[-1], (count, 1))
+        self._call_nats = (rng.random((count, 1)) < CALL_SHARE) * rng.uniform(0, CALL_NATS, (count, 1))
         self._tonal = rng.random((count, 1)) < TONAL_SHARE
 
     def at(self, hertz: Floats) -> Floats:
         places = np.clip(np.log2(hertz / self._lowest_hz) * KNOTS_AN_OCTAVE, 0, self._knots.shape[1] - 1.001)
         below = places.astype(np.intp)
         first, second = (np.take_along_axis(self._knots, index, axis=1) for index in (below, below + 1))
-        return first + (second - first) * (places - below)
+        call = self._call_nats * np.exp(-np.square((places / KNOTS_AN_OCTAVE - self._call_octave) / CALL_OCTAVES))
+        return first + (second - first) * (places - below) + call
 
     def tones(self, bands: int) -> Floats:
         shape = len(self._knots), bands

@@ -13,7 +13,7 @@ from shaftline.models.description import describe, find_pitch
 from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.spectra import GRID_STEP
-from shaftline.training.splits import SPEED_GAP
+from shaftline.training.splits import SPEED_GAP, medians
 from shaftline.training.table import Rows, Table
 
 EXEMPLARS = 96
@@ -41,7 +41,8 @@ def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surve
     """The profile, and the description of `survey` that follows from it."""
     levels = np.stack([survey[f"level{k}"] for k in range(len(surveyor.inputs))], axis=1)
     varies = (levels[..., SPREAD] > 0).mean(axis=0) > 0.98
-    low, high = np.quantile(survey["series"].argmax(axis=1), [0.15, 0.85])
+    usual = medians(recording, survey["series"].argmax(axis=1).astype(float))[recording]
+    low, high = np.quantile(usual, [0.1, 0.9])
     profile = Profile(
         pitch_range=(low, high),
         resolution=_resolution(levels, surveyor),

@@ -17,6 +17,7 @@ from shaftline.training.export import GraphWriter
 FEWEST_SAMPLES = 16  # in a window of the fastest input
 LOW_ORDERS = 3.5  # of the pitch; blade damage shows at the shaft rate and its first multiples
 LINE_SCATTER = 0.7  # nats: what noise alone does to a line's height
+SENSOR_ERROR = 0.1  # at the highest speed, against the scatter between healthy runs: 0.5 % against 5 %
 TREND_RIDGE = np.diag([1e-3, 1e-3, 3e-3])  # the scatter of pitch within one speed must not set a slope
 
 
@@ -42,6 +43,7 @@ class Outline(NamedTuple):
     columns: NDArray[np.intp]
     detrend: bool = False
     finest: float = 1e-4
+    fades: bool = False  # whether a deviation counts for less at a low speed
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class View:
     pitch: tuple[float, float, float]  # its mean, and how far below and above that it was seen
     trend: Floats  # (powers of the pitch, columns)
     centre: Floats
+    fades: bool
     scale: Floats
     limit: float
 
@@ -68,13 +71,20 @@ class View:
             powers = _powers(described, pitch)
             trend = _robust_trend(powers, values)
             values = values - powers @ trend
+        centre = np.median(values, axis=0)
+        if outline.fades:
+            values = (values - centre) * _damping(described, pitch)
         ordered = np.sort(values, axis=0)
-        low, centre, high = ordered[np.round(np.array([0.16, 0.5, 0.84]) * (len(values) - 1)).astype(int)]
+        low, high = ordered[np.round(np.array([0.16, 0.84]) * (len(values) - 1)).astype(int)]
         spread = np.maximum((high - low) / 2, 0.2 * values.std(axis=0))
-        return cls(columns, pitch, trend, centre, 1 / np.maximum(spread, np.float32(outline.finest)), limit)
+        return cls(
+            columns, pitch, trend, centre, outline.fades, 1 / np.maximum(spread, np.float32(outline.finest)), limit
+        )
 
     def __call__(self, described: Floats) -> Floats:
         values = described[:, self.columns] - _powers(described, self.pitch) @ self.trend - self.centre
+        if self.fades:
+            values *= _damping(described, self.pitch)
         return np.clip(values * self.scale, -self.limit, self.limit)
 
     def write(self, op: GraphWriter) -> str:
@@ -83,6 +93,9 @@ class View:
             pitch = op("Sub", op("Gather", "features", [0], axis=1), self.pitch[0])
             powers = op("Concat", pitch, op("Pow", op("Clip", pitch, *self.pitch[1:]), [2.0, 3.0]), axis=1)
             values = op("Sub", values, op("MatMul", powers, self.trend))
+            if self.fades:
+                error = op("Mul", op("Exp", op("Mul", op("Sub", pitch, self.pitch[2]), -6.0)), SENSOR_ERROR**2)
+                values = op("Div", values, op("Sqrt", op("Add", error, 1.0)))
         return op("Clip", op("Mul", values, self.scale), -self.limit, self.limit)
 
 
@@ -90,6 +103,11 @@ def _powers(described: Floats, pitch: tuple[float, float, float]) -> Floats:
     offset = described[:, 0] - np.float32(pitch[0])
     within = np.clip(offset, *pitch[1:])
     return np.column_stack([offset, within * within, within * within * within])
+
+
+def _damping(described: Floats, pitch: tuple[float, float, float]) -> Floats:
+    """A propeller's power goes as the cube of speed, so a sensor's offset matters only when it turns slowly."""
+    return 1 / np.sqrt(1 + SENSOR_ERROR**2 * np.exp(-6 * (described[:, :1] - (pitch[0] + pitch[2]))))
 
 
 def _robust_trend(powers: Floats, values: Floats) -> Floats:
