@@ -30,6 +30,14 @@ def test_a_missing_value_is_a_gap(tmp_path, mark, column):
     assert recording.gaps == ((100, pytest.approx(TIMES_S[102])),)
 
 
+@pytest.mark.parametrize("mark", ["nan", "NA"])
+def test_a_row_marked_missing_is_a_gap_even_without_times(tmp_path, mark):
+    lines = rows("{a},{b},{c}")
+    with pytest.warns(ShaftlineWarning, match="1 gap"):
+        recording = read(saved(tmp_path, [*lines[:99], ",".join([mark] * 3), *lines[100:]]), rate_hz=5000)
+    assert recording.gaps == ((99, 0.02),)
+
+
 def test_holes_in_other_channels_are_no_gaps_in_the_currents(tmp_path):
     lines = [row + ("," if 50 < n < 90 else ",48.1") for n, row in enumerate(rows())]
     source = phase_currents(open_source(saved(tmp_path, [f"{HEADER},vdc", *lines])))

@@ -27,7 +27,7 @@ def split_acquisitions(group: Group, chunks: Iterator[Chunk]) -> Iterator[Chunk]
 
 
 def _is_joined(group: Group, stated: int) -> bool:
-    """A logger that appends without a pause states its buffer's size, and a smooth signal shows no step at the seams."""
+    """A logger that appends without a pause states its buffer's size; then a smooth signal shows no seams."""
     seen, before = 0, None
     seams, roughness, sums, squares = np.zeros((4, len(group.channels)))
     for chunk in group.chunks():

@@ -19,6 +19,7 @@ from shaftline.recording import Floats
 
 _BY_LINE_BYTES = 4096
 _PIECES = 8
+_MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "---")
 _ARROW_BLOCK_BYTES = 1 << 18
 _LINE_END = re.compile(rb"[\r\n]|\Z")
 
@@ -66,7 +67,7 @@ class Parser:
             pyarrow.csv.ConvertOptions(
                 column_types=types,
                 include_columns=list(types),
-                null_values=[""],
+                null_values=["", *_MISSING_MARKS],
                 strings_can_be_null=True,
                 decimal_point=decimal,
                 check_utf8=False,
@@ -78,8 +79,10 @@ class Parser:
             if column.chunks:
                 np.concatenate([_seconds_or_floats(part, self.clocks.get(k)) for part in column.chunks], out=row)
         if all(column.null_count for column in columns):
-            blank = [np.concatenate([arrow.nulls(part) for part in column.chunks]) for column in columns]
-            return values[:, ~np.all(blank, axis=0)]
+            blank = np.all([np.concatenate([arrow.nulls(p) for p in column.chunks]) for column in columns], axis=0)
+            if blank.any() and any(mark.encode() in data for mark in _MISSING_MARKS):
+                raise pa.ArrowInvalid("a row marked as missing is a gap, and a blank row is not")
+            return values[:, ~blank]
         return values
 
     def _by_line(self, text: str) -> Iterator[Floats | str]:
