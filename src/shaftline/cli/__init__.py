@@ -14,6 +14,7 @@ from shaftline.cli import (
     monitor,
     record,
     recover,
+    reproduce,
     simulate_drive,
     simulate_thruster,
     train,
@@ -33,6 +34,7 @@ app.command()(evaluate.evaluate)
 app.command()(recover.recover)
 app.command()(monitor.monitor)
 app.command()(record.record)
+app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(simulate, name="simulate")
 simulate.command()(simulate_drive.drive)
 simulate.command()(simulate_thruster.thruster)

@@ -19,6 +19,7 @@ from shaftline.training.nets.recipe import History, Learnt, Material, Recipe
 
 JUDGED_AT_ONCE = 32
 SETTLED_LOSS = 0.002
+COOLING_ROUNDS, COOLING = 2, 0.1  # a first faultless round may be luck, so a few follow at a lower learning rate
 HALVING_STEPS = 1500
 TEMPERATURES = np.geomspace(1, 16, 25)  # never under 1: a faultless validation part would drive it to zero
 
@@ -32,6 +33,13 @@ def fast_precision(where: torch.device) -> torch.autocast:
     if where.type == "cuda":
         return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
     return torch.autocast("cpu", enabled=where.type == "cpu" and torch.cpu._is_avx512_bf16_supported())
+
+
+def hardware() -> dict[str, object]:
+    """What, beside the seed, the last digits of a result depend on."""
+    with fast_precision(device()):
+        precision = "bfloat16" if torch.is_autocast_enabled(device().type) else "float32"
+    return {"device": device().type, "precision": precision, "threads": torch.get_num_threads()}
 
 
 @dataclass
@@ -52,13 +60,13 @@ class Trainer:
         steps = min(recipe.round_steps, recipe.most_steps - done)
         passes = [torch.randperm(len(rows)) for _ in range(math.ceil(steps * recipe.batch / len(rows)))]
         self.network.train()
-        scores = []
+        scores, cooling = [], 1 if self.rounds_since_settling is None else COOLING
         for step, places in enumerate(torch.cat(passes).split(recipe.batch)[:steps], start=done):
             logits, label = self._logits(rows[places.numpy()])
             loss = cross_entropy(logits, label)
             self.optimiser.zero_grad()
             loss.backward()
-            self.optimiser.param_groups[0]["lr"] = _learning_rate(recipe, step)
+            self.optimiser.param_groups[0]["lr"] = cooling * _learning_rate(recipe, step)
             self.optimiser.step()
             scores.append(torch.stack([loss.detach(), (logits.argmax(dim=1) == label).float().mean()]))
         losses, accuracies = torch.stack(scores).T.tolist()
@@ -81,13 +89,17 @@ class Trainer:
             self.best = copy.deepcopy(self.network.state_dict())
 
     @property
+    def rounds_since_settling(self) -> int | None:
+        history = self.history
+        scores = enumerate(zip(history.validation_accuracy, history.validation_loss, strict=True), start=1)
+        since = (history.rounds - number for number, (right, loss) in scores if right == 1 and loss < SETTLED_LOSS)
+        return next(since, None) if self.recipe.settle else None
+
+    @property
     def finished(self) -> bool:
-        history, recipe = self.history, self.recipe
-        if not history.rounds:
-            return False
-        settled = history.validation_accuracy[-1] == 1 and history.validation_loss[-1] < SETTLED_LOSS
-        stalled = history.rounds - 1 - int(np.argmax(history.validation_accuracy)) >= recipe.patience
-        return stalled or (settled and recipe.settle)
+        accuracies = self.history.validation_accuracy
+        since_rising = len(accuracies) - 1 - int(np.argmax(accuracies)) if accuracies else 0
+        return since_rising >= self.recipe.patience or self.rounds_since_settling == COOLING_ROUNDS
 
     def save(self, path: Path) -> None:
         states = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict(), "best": self.best}

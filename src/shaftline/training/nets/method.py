@@ -29,7 +29,7 @@ class NetworkMethod(Settings):
     batch: int = Field(ge=2, le=4096)
     learning_rate: float = Field(gt=0, le=0.1)
     settle: bool = True
-    """Stop early once every validation window is right, and surely so."""
+    """Cool down and stop early once every validation window is right, and surely so."""
 
     def model_post_init(self, _: object) -> None:
         require("torch", extra="nets", purpose=f"training the method {self.name}")

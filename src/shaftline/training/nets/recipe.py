@@ -39,7 +39,7 @@ class Recipe:
     round_steps: int
     anneal: bool = False
     patience: float = math.inf  # rounds without a rise in validation accuracy
-    settle: bool = True  # stop once every validation window is right, and surely so
+    settle: bool = True  # cool down and stop once every validation window is right, and surely so
     augment: Callable[[Any], Any] | None = None
 
 
