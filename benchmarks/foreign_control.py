@@ -43,7 +43,7 @@ def controller_of(kind):
 
 
 def record(index, *, seed):
-    """A start from rest, then a fault or, one time in four, a stop or a reversal. Gives the kind, fault and currents."""
+    """A start from rest, then a fault or, one time in four, a stop or a reversal. Gives kind, fault and currents."""
     random = np.random.default_rng([seed, index])
     kind, speed_pu, torque_pu = KINDS[index % len(KINDS)], random.uniform(0.3, 0.85), random.uniform(0.1, 0.9)
     fault = single_and_double_faults(3)[random.integers(21)] if index % 4 else ()

@@ -1,12 +1,13 @@
 """The switch locator's accuracy, delay and false alarms, beside the normalised-current rule.
 
-python benchmarks/locator.py [--seed N] [--only accuracy|delay|alarms|measured]
+python benchmarks/locator.py [--seed N] [--only accuracy|delay|hard|alarms|measured]
 
 Training draws its drives from seed 0 and the thresholds were set on seed 1. The default draws others.
 """
 
 import csv
 import math
+from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -19,7 +20,7 @@ import shaftline
 from shaftline.diagnosis.locator import SwitchLocator
 from shaftline.parallel import parallel_map
 from shaftline.simulation.drive import DriveSimulator
-from shaftline.simulation.drive.variety import log_uniform, single_and_double_faults
+from shaftline.simulation.drive.variety import log_uniform, single_and_double_faults, with_observer
 from shaftline.switches import SWITCHES
 from shaftline.training.locator.scenes import cruising_scene, manoeuvring_scene, with_faults
 from shaftline.windings import PHASES
@@ -36,8 +37,8 @@ def recording_of(currents, rate_hz, *, two_probes=False):
     return shaftline.Recording(currents[probes], rate_hz=rate_hz, channels=[PHASES[probe] for probe in probes])
 
 
-def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db):
-    """A steady drive whose switches open after four to five of its twelve cycles. Every other one has two probes a set."""
+def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db, observer=False):
+    """A steady drive whose switches open after four to five of its twelve cycles. Half have two probes a set."""
     index, phases, fault = case
     random = np.random.default_rng([seed, phases, index])
     scene = cruising_scene(
@@ -47,6 +48,8 @@ def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db):
         samples_per_cycle=log_uniform(random, *samples_per_cycle),
         cycles=12,
     )
+    if observer:
+        scene = replace(scene, drive=with_observer(random, scene.drive))
     fault_s, rate_hz = random.uniform(4, 5) * scene.period_s, scene.drive.sensors.rate_hz
     scene = with_faults(scene, dict.fromkeys(fault, fault_s))
     clean = scene.currents()
@@ -89,7 +92,7 @@ def faults(title, phases, choices, count, jobs, **conditions):
     ours = [result["shaftline"] for result in results]
     onset_error = np.median(np.concatenate([score["onset_errors"] for score in ours]))
     print(
-        f"  {'':10} ours called healthy: {sum(s['called_healthy'] for s in ours)}; median onset error {onset_error:.3f} cycle"
+        f"  ours: {sum(s['called_healthy'] for s in ours)} called healthy, median onset error {onset_error:.3f} cycle"
     )
 
 
@@ -131,10 +134,10 @@ def false_alarms(seed, jobs, count=600):
     statuses = [run["status"] for run in runs]
     print(f"Healthy manoeuvres, {count} simulated drives, {total['duration_s'] / 3600:.2f} h")
     print(
-        f"  shaftline  drives with a false alarm {statuses.count('fault')}, undetermined {statuses.count('undetermined')}, "
+        f"  shaftline  falsely alarmed {statuses.count('fault')}, undetermined {statuses.count('undetermined')}, "
         f"running time judged {total['judged_s'] / total['running_s']:.1%}"
     )
-    print(f"  rule       drives with a false alarm {total['rule']}")
+    print(f"  rule       falsely alarmed {total['rule']}")
 
 
 def outside_files():
@@ -154,10 +157,11 @@ def outside_files():
                 right[column] += set(blamed) == set(truth)
                 if truth:
                     delays = {
-                        s: round((blamed.get(s, math.nan) - at) / period_s, 2) for s, at in zip(truth, cycle(onsets_s))
+                        s: round(float(blamed.get(s, math.nan) - at) / period_s, 2)
+                        for s, at in zip(truth, cycle(onsets_s))
                     }
                     print(
-                        f"  {row['file']:20}{('shaftline', 'rule')[column]:10} blames {sorted(blamed)}, cycles late {delays}"
+                        f"  {row['file']:20}{('shaftline', 'rule')[column]:10} {sorted(blamed)}, cycles late {delays}"
                     )
         print(f"{folder.name}: of {len(rows)} files shaftline gets {right[0]} right and the rule {right[1]}")
 
@@ -173,6 +177,7 @@ def main(seed: int = 2, only: str | None = None, jobs: int | None = None):
             faults("Single faults, finely sampled", phases, singles, 600, jobs, torque_pu=(0.2, 1), **fine)
         if only in (None, "hard"):
             faults("Light load", phases, every, 546, jobs, torque_pu=(0.05, 0.2), **wide)
+            faults("Flux observer", phases, every, 546, jobs, torque_pu=(0.2, 1), observer=True, **wide)
             faults("Braking", phases, every, 546, jobs, torque_pu=(-1, -0.2), **wide)
     if only in (None, "alarms"):
         false_alarms(seed, jobs)

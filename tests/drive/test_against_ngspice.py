@@ -29,7 +29,7 @@ def gate(intervals, opens_at_s):
 def netlist(drive, trace, start_a, output):
     machine, period, dead = drive.machine, 1 / drive.inverter.switching_hz, drive.inverter.dead_time_s
     count, speed = machine.phases, machine.rated_speed_rad_s
-    axes, leakage = np.array(AXES_RAD[:count]), machine.inductance_xy_h
+    axes, leakage, emf_v = np.array(AXES_RAD[:count]), machine.inductance_xy_h, speed * machine.flux_wb
     inductance = leakage * np.eye(count) + (machine.inductance_d_h - leakage) * 2 / count * np.cos(axes - axes[:, None])
     lines = ["drive", f"Vdc top 0 {drive.inverter.dc_voltage_v}"]
     for leg, phase in enumerate(PHASES[:count]):
@@ -46,7 +46,7 @@ def netlist(drive, trace, start_a, output):
             f"Dl{phase} 0 pole{phase} freewheel",
             f"R{phase} pole{phase} coil{phase} {machine.resistance_ohm}",
             f"L{phase} coil{phase} emf{phase} {inductance[leg, leg]} ic={start_a[leg]}",
-            f"Ve{phase} emf{phase} {neutral} SIN(0 {speed * machine.flux_wb} {speed / 2 / np.pi} 0 0 {180 - np.degrees(axes[leg])})",
+            f"Ve{phase} emf{phase} {neutral} SIN(0 {emf_v} {speed / 2 / np.pi} 0 0 {180 - np.degrees(axes[leg])})",
         ]
     for first, second in combinations(range(count), 2):
         coupling = inductance[first, second] / inductance[0, 0]

@@ -40,7 +40,7 @@ class HealedRun:
 def heal(drive: Drive, *, strategy: str = "min-loss", duration_s: float = 1.0, seed: int = 0) -> HealedRun:
     """Simulate a six-phase drive that changes to `strategy` when the locator names a switch.
 
-    The locator sees only the sensed currents. Where `strategy` is not possible, the coolest one that is takes its place.
+    The locator sees only the sensed currents. Where `strategy` is not possible, the coolest possible one serves.
 
     >>> run = heal(Drive(open_at_s={"Y-": 0.1}), strategy="set-off", duration_s=0.2)
     >>> run.changes[0].open_switches, run.diagnosis.cannot_tell

@@ -15,7 +15,7 @@ ROTOR_ANGLES_RAD = np.radians(np.arange(360.0))  # electrical, of the d axis fro
 
 
 def references(strategy: str, open_switches: str | Iterable[str], *, neutrals: str = "isolated") -> Floats | None:
-    """The six phase currents at `ROTOR_ANGLES_RAD` that give the sound drive's torque, as multiples of its peak current.
+    """The six phase currents at `ROTOR_ANGLES_RAD` that give the sound drive's torque, over its peak current.
 
     None if this strategy cannot give smooth torque.
 

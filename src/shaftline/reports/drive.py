@@ -29,7 +29,7 @@ def render_drive_diagnoses(judged: Sequence[tuple[Input, Diagnosis]], **reading:
     `reading` holds the options with which the recordings were read.
     """
     order = [Status.FAULT, Status.UNDETERMINED, Status.ERROR, Status.HEALTHY]
-    sections = []
+    sections: list[dict[str, Any]] = []
     with warnings.catch_warnings(action="ignore", category=ShaftlineWarning):  # given when first read
         for recording, diagnosis in sorted(judged, key=lambda pair: order.index(pair[1].status)):
             illustrated = len(sections) < MOST_ILLUSTRATED and diagnosis.status is not Status.ERROR

@@ -18,9 +18,7 @@ def describe_diagnosis(diagnosis: Diagnosis) -> str:
     lines = [f"{diagnosis.file}: {diagnosis.status.upper()}", f"  {diagnosis.reason}"]
     for found in getattr(diagnosis, "open_switches", ()):
         delay_ms = 1000 * (found.detected_s - found.onset_s)
-        lines.append(
-            f"  {found.switch}: onset {found.onset_s:.4f} s, detected {found.detected_s:.4f} s ({delay_ms:.1f} ms later)"
-        )
+        lines.append(f"  {found.switch} detected at {found.detected_s:.4f} s, {delay_ms:.1f} ms after its onset.")
     if advice := getattr(diagnosis, "recovery", None):
         lines += [f"  {line}" for line in describe_advice(advice).splitlines()]
     return "\n".join(map(printable, lines))

@@ -1,4 +1,4 @@
-"""The recent currents, kept as running sums, so that a mean over any stretch costs the same whatever the sample rate."""
+"""The recent currents, kept as running sums, so that a mean over any stretch costs the same at any sample rate."""
 
 import math
 
@@ -59,7 +59,7 @@ class History:
         self._samples += samples.shape[1]
 
     def means(self, edges: Floats) -> Floats:
-        """The mean currents between successive `edges`, shaped (..., points, phases). Before the start they are zero."""
+        """The mean currents between successive `edges`, as (..., points, phases); zero before the start."""
         place = np.maximum(edges - self._first, 0)
         below = place.astype(np.intp)
         low, high = self._sums.take(below, axis=0), self._sums.take(below + 1, axis=0)

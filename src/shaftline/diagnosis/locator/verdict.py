@@ -114,7 +114,7 @@ def _describe_faults(
         name = EITHER.join(map(with_paper_name, fault.condition.split(EITHER)))
         if fault.condition in ended_s:
             sentences.append(
-                f"{name} is intermittent: open at {fault.onset_s:.4f} s, conducting from {ended_s[fault.condition]:.4f} s."
+                f"{name} is intermittent: open at {fault.onset_s:.4f} s, sound from {ended_s[fault.condition]:.4f} s."
             )
         else:
             sentences.append(f"{name} is open from {fault.onset_s:.4f} s.")
@@ -131,8 +131,8 @@ def _obstacle(evidence: Evidence, doubts: list[Finding], cannot_tell: tuple[str,
         return " ".join(["No switch was found open.", *map(_timed, doubts)])
     if not evidence.convinced:
         return (
-            f"No running machine was found in {evidence.duration_s:.4g} s: the currents are zero, direct, mere noise or "
-            "too brief. Capture three or more cycles of the motor under load, at 16 or more samples a cycle."
+            f"No running machine was found in {evidence.duration_s:.4g} s: the currents are zero, direct, mere noise "
+            "or too brief. Capture three or more cycles of the motor under load, at 16 or more samples a cycle."
         )
     if evidence.pending:
         return f"No switch was found open. {evidence.pending}"

@@ -24,10 +24,12 @@ MODES = {"speed": SPEED, "torque": TORQUE, "open-loop": OPEN_LOOP}
 GATES_OFF = -1.0  # in place of a duty
 
 CONTROLLER = record_type(
-    c16="frame stator_flux voltage_acting voltage_next observed_frame integral_dq integral_xy_forward integral_xy_backward",
-    f8="""flux rated_flux resistance inductance_d inductance_q inductance_xy rotor_resistance rotor_decay current_d
-        current_limit rated_current rated_speed current_bandwidth xy_bandwidth speed_bandwidth speed_gain speed_integral
-        dc_voltage period duty_margin integral_rate observer_bandwidth observed_speed""",
+    c16="""frame integral_dq integral_xy_forward integral_xy_backward
+        observed_frame stator_flux voltage_acting voltage_next""",
+    f8="""flux rated_flux resistance inductance_d inductance_q inductance_xy rotor_resistance rotor_decay
+        rated_current rated_speed dc_voltage period duty_margin
+        current_d current_limit current_bandwidth integral_rate xy_bandwidth
+        speed_bandwidth speed_gain speed_integral observer_bandwidth observed_speed""",
     legs="duty scratch",
     i8="phases mode",
     flags="induction six_step joined sensorless",

@@ -158,7 +158,7 @@ def advance_circuit(plant: Record, upper_on: int, lower_on: int, step: float) ->
 
 @kernel
 def advance_shaft(plant: Record, mean_torque: float, load_pu: float) -> None:
-    """One PWM period of the equation of motion. The propeller acts on the new speed, which keeps a light shaft stable."""
+    """One PWM period of the equation of motion. The propeller acts on the new speed, so a light shaft is stable."""
     gain = plant.acceleration_per_nm * plant.period
     driven = plant.speed + gain * (mean_torque - load_pu * plant.rated_torque)
     plant.speed = driven / (1 + gain * plant.propeller_factor * abs(plant.speed))

@@ -71,7 +71,7 @@ class Machine(Settings):
 
 class Inverter(Settings):
     dc_voltage_v: PositiveFloat = 750
-    switching_hz: float = Field(10_000, ge=100, le=1e6)
+    switching_hz: float = Field(default=10_000, ge=100, le=1e6)
     dead_time_s: NonNegativeFloat = 2e-6
     trip_current_pu: PositiveFloat = 3.0
     """Past this multiple of the rated current every gate turns off for good."""
@@ -98,7 +98,7 @@ class Control(Settings):
     """Added to the magnetising current of an induction machine."""
     current_limit_pu: PositiveFloat = 1.2
     current_bandwidth_hz: PositiveFloat = 400
-    integral_pu: float = Field(0.125, ge=0, le=0.35)
+    integral_pu: float = Field(default=0.125, ge=0, le=0.35)
     """The corner of the current controller's integral, over its bandwidth."""
     speed_bandwidth_hz: PositiveFloat = 3
     observer_hz: PositiveFloat | None = None
@@ -114,14 +114,14 @@ class Control(Settings):
 class Sensors(Settings):
     """The recorder's probes. The controller has exact ones of its own."""
 
-    rate_hz: float = Field(20_000, ge=1, le=1e8)
+    rate_hz: float = Field(default=20_000, ge=1, le=1e8)
     noise_pu: NonNegativeFloat = 0.005
     """Standard deviation, as a fraction of the rated current."""
     offset_pu: NonNegativeFloat = 0.002
     """Each probe's offset is drawn from within plus or minus this."""
-    gain_error_pu: float = Field(0.005, ge=0, lt=1)
+    gain_error_pu: float = Field(default=0.005, ge=0, lt=1)
     """Each probe's gain error is drawn likewise."""
-    clock_error_ppm: float = Field(50, ge=-1e5, le=1e5)
+    clock_error_ppm: float = Field(default=50, ge=-1e5, le=1e5)
     random_start: bool = True
     """Start at a random rotor angle and a random point of the PWM period."""
 

@@ -21,7 +21,10 @@ SOUND = -1.0  # in place of an age
 
 
 def examples(seed: int, scenes: range) -> tuple[Halves, Halves]:
-    """Windows, and for each switch the cycles since its fault first showed: SOUND if it has none, NaN if not to be learnt."""
+    """Windows, and for each switch the cycles since its fault first showed.
+
+    That age is SOUND for a switch with no fault, and NaN where nothing is to be learnt.
+    """
     made = [_scene_examples(np.random.default_rng([seed, index])) for index in scenes]
     return np.concatenate([inputs for inputs, _ in made]), np.concatenate([ages for _, ages in made])
 
@@ -59,7 +62,7 @@ def _scene_examples(random: Generator) -> tuple[Halves, Halves]:
 
 
 def _label_times(scene: Scene, effects_s: dict[str, float]) -> Floats:
-    """When each switch counts as open. With a leg out of use the other two are in series, so a switch shares its blame."""
+    """When each switch counts as open. With a leg out of use the other two are in series, and share the blame."""
     times = dict.fromkeys(SWITCHES[: 2 * scene.drive.machine.phases], math.inf) | effects_s
     unused = {*scene.idle, *effects_s}
     if scene.drive.machine.neutrals == "isolated":

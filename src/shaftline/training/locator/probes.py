@@ -29,7 +29,7 @@ def as_recorded(random: Generator, currents: Floats, *, amplitude: float, cycle:
         currents = currents - currents.mean(axis=1, keepdims=True)
 
     snr_db = random.choice([random.uniform(16, 24), random.uniform(24, 50)])
-    noise = random.standard_normal(currents.shape)
+    noise: Floats = random.standard_normal(currents.shape)
     if random.random() < 0.2:
         noise = _low_pass(noise, max(cycle * log_uniform(random, 0.005, 0.05), 0.1))
     currents = currents + noise / noise.std() * amplitude / math.sqrt(2) * 10 ** (-snr_db / 20)

@@ -36,7 +36,7 @@ class Scene:
         return np.hstack([before, simulator.advance(count - before.shape[1]).samples])
 
     def first_effects_s(self, currents: Floats) -> dict[str, float]:
-        """When each open switch's phase first departs, by a tenth of the amplitude, from a twin with that switch sound."""
+        """When each open switch's phase first departs from that of a twin in which the switch is sound."""
         effects = {}
         for switch in self.drive.open_at_s:
             others = {name: time for name, time in self.drive.open_at_s.items() if name != switch}
