@@ -152,13 +152,19 @@ def _is_only_units(cells: list[str], layout: Layout) -> bool:
 def _after_numbered_header(lines: list[str], layout: Layout) -> tuple[Layout, list[str]]:
     """A first row of 1,2,3 or 0,1,2 above rows that are nothing like it only numbers the columns."""
     first, *rest = (split(line, layout.separator) for line in lines[layout.first_line :][:4] if line.strip())
-    cells = [_cell(first, k) for k in layout.columns]
+    cells = [_cell(first, k).removesuffix(".0") for k in layout.columns]
     numbers = cells if cells[0] else cells[1:]  # an index column has no title
     if len(numbers) < 2 or not any(numbers == [str(k + base) for k in range(len(numbers))] for base in (0, 1)):
         return layout, []
     above = [line for line in lines[: layout.first_line] if line.strip()]
     is_titled = _title_rows(above, layout)[0]
-    if is_titled or not rest or (cells[0] and all(re.fullmatch(r"-?\d*", cell) for row in rest for cell in row)):
+    could_be_data = _cell(first, layout.columns[-1]).endswith(".0") and not _legend(above, cells, layout)
+    if (
+        is_titled
+        or could_be_data
+        or not rest
+        or (cells[0] and all(re.fullmatch(r"-?\d*(\.0)?", cell) for row in rest for cell in row))
+    ):
         return layout, []
     return replace(layout, first_line=layout.first_line + 1), cells
 
@@ -166,7 +172,7 @@ def _after_numbered_header(lines: list[str], layout: Layout) -> tuple[Layout, li
 def _legend(above: list[str], numbering: list[str], layout: Layout) -> list[str]:
     """Names listed elsewhere in the header, each after its column's number."""
     rows = ([cell for cell in split(line, layout.separator) if cell] for line in above)
-    legend = {row[0]: row[1] for row in rows if len(row) == 2 and kinds(row[1], "\t") == TEXT}
+    legend = {row[0].removesuffix(".0"): row[1] for row in rows if len(row) == 2 and kinds(row[1], "\t") == TEXT}
     by_column = {k: legend.get(number, "") for k, number in zip(layout.columns, numbering, strict=True)}
     return [by_column.get(k, "") for k in range(layout.columns[-1] + 1)] if all(by_column.values()) else []
 
