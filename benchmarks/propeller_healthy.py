@@ -98,7 +98,8 @@ def thruster_at_sea(clips, first_seed=30):
 def tallied(counts):
     """`counts` is keyed by (damaged, verdict), where a verdict is 0 healthy, 1 fault or -1 undetermined."""
     return "; ".join(
-        f"{counts[truth, 1]} of {sum(counts[truth, v] for v in (-1, 0, 1))} {name} called fault, {counts[truth, -1]} undetermined"
+        f"{counts[truth, 1]} of {sum(counts[truth, v] for v in (-1, 0, 1))} {name} called fault, "
+        f"{counts[truth, -1]} undetermined"
         for truth, name in enumerate(("healthy", "damaged"))
     )
 

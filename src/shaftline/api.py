@@ -86,8 +86,8 @@ def train(
     from shaftline.training import evaluation
     from shaftline.training.methods import method_named
 
-    if out is not None and not os.fspath(out).lower().endswith(".onnx"):
-        raise InputError(f"{out}: a model is an .onnx file; give --out a name that ends so")
+    if out is not None and os.path.exists(out) and not os.fspath(out).lower().endswith(".onnx"):  # noqa: PTH110
+        raise InputError(f"{out}: exists and is no model file; give --out a name that ends in .onnx")
     chosen = method_named(method, healthy_only=healthy_only)
     examples = _dataset(dataset, rate_hz, channels, chosen.healthy_only)
     table = evaluation.measured(examples, chosen, window_s=window_s, jobs=jobs)

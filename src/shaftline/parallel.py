@@ -9,8 +9,12 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import ExitStack
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,19 +48,38 @@ def parallel_map(
 
 def progress(steps: Iterable[Result], *, total: int, description: str) -> Iterator[Result]:
     """Pass `steps` through, and show a bar if they take long and standard error is a terminal."""
-    started, bar = time.monotonic(), None
+    started, advance = time.monotonic(), None
     with ExitStack() as stack:
         for done, step in enumerate(steps, start=1):
-            if bar is None and done < total and time.monotonic() - started > QUIET_S and sys.stderr.isatty():
-                from rich.console import Console
-                from rich.markup import escape
-                from rich.progress import Progress
-
-                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
-                bar.add_task(escape(description), total=total)
-            if bar is not None:
-                bar.update(bar.task_ids[0], completed=done)
+            if advance is None and done < total and time.monotonic() - started > QUIET_S and sys.stderr.isatty():
+                advance = stack.enter_context(_bar(description, total))
+            if advance is not None:
+                advance(done)
             yield step
+
+
+@contextmanager
+def _bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Bars of nested work share one display, which lasts until the last has ended."""
+    from rich.markup import escape
+
+    display = _display()
+    task = display.add_task(escape(description), total=total)
+    display.start()
+    try:
+        yield lambda done: display.update(task, completed=done)
+    finally:
+        display.remove_task(task)
+        if not display.tasks:
+            display.stop()
+
+
+@cache
+def _display() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
 
 
 def _results(

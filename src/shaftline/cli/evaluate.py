@@ -29,8 +29,8 @@ def evaluate(
     from shaftline.errors import InputError
     from shaftline.reports.scores import describe_evaluation
 
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report}: a report is an .html file; give --report a name that ends so")
+    if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{report}: exists and is no page; give --report a name that ends in .html")
     evaluation = api.evaluate(
         dataset,
         model,

@@ -83,7 +83,8 @@ def _map(evaluation: Evaluation) -> Figure:
     figure = Figure(figsize=(9, 4.5))
     axes = figure.subplots()
     for k, label in enumerate(evaluation.confusion):
-        axes.scatter(*points[picture.label == k].T, s=9, linewidths=0, color=f"C{k}", label=f" {label}")
+        own = points[picture.label == k]
+        axes.scatter(own[:, 0], own[:, 1], s=9, linewidths=0, color=f"C{k}", label=f" {label}")
     axes.set(xticks=[], yticks=[])
     figure.legend(loc="outside right upper", markerscale=2)
     return figure

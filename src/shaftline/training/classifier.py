@@ -17,7 +17,7 @@ from shaftline.training.export import GraphWriter
 from shaftline.training.masking import masked
 from shaftline.training.methods import DEFAULT, Fitted, Lesson
 from shaftline.training.splits import Numbers, inner_folds
-from shaftline.training.views import DescribedMethod, View, outlines
+from shaftline.training.views import DescribedMethod, Outline, View, outlines
 
 VIEWS = ("bands", "floor", "orders", "levels")
 INNER_FOLDS = 3
@@ -25,6 +25,7 @@ NOISY_EVERY = 3  # windows; a noisy copy of one is learnt too
 MOST_LABELS = 32
 MOST_DEVIATIONS = 4.0  # so that one wild feature does not silence an expert
 WEIGHT_RIDGE = 0.05  # against a recording's worth of loss: a few recordings cannot prove certainty
+FULL_SKILL = 0.5
 MOST_NATS = 40.0
 
 
@@ -55,15 +56,16 @@ class ViewClassifier(DescribedMethod):
         candidates = []
         for outline in outlines(clean, lesson.surveyor, VIEWS):
             view = View.fit(outline, clean, limit=MOST_DEVIATIONS)
-            candidates.append(_Candidate.of(view, described, np.ones_like(quiet)))
+            candidates.append(_Candidate.of(outline, view, described, np.ones_like(quiet)))
             if heard and not outline.detrend:  # for quiet places, an expert that may rely on faint bands
-                candidates.append(_Candidate.of(view, described, quiet))
+                candidates.append(_Candidate.of(outline, view, described, quiet))
         held_out = np.stack([candidate.held_out(label, pairs, fold) for candidate in candidates], axis=-1)
-        trust = _trust(held_out, label, pairs, len(np.unique(lesson.recording)))
+        sensor = np.array([candidate.outline.input for candidate in candidates])
+        trust = _trust(held_out, label, pairs, sensor, len(np.unique(lesson.recording)))
         experts = [
             candidate.expert(label, pairs, weight)
-            for candidate, weight in zip(candidates, trust.tolist(), strict=True)
-            if weight > 0 or weight == trust.max()
+            for candidate, weight in zip(candidates, trust, strict=True)
+            if weight.max() > 0 or trust.max() == 0
         ]
         return _fitted(experts, pairs, described.shape[1])
 
@@ -72,16 +74,17 @@ class ViewClassifier(DescribedMethod):
 class _Candidate:
     """An expert to be, with the windows that it may learn from."""
 
+    outline: Outline
     view: View
     kernel: Kernel
     basis: Floats
     allowed: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, view: View, described: Floats, allowed: NDArray[np.bool_]) -> Self:
+    def of(cls, outline: Outline, view: View, described: Floats, allowed: NDArray[np.bool_]) -> Self:
         values = view(described)
         kernel = Kernel.fit(values[allowed])
-        return cls(view, kernel, kernel.bumps(values) @ kernel.whitening, allowed)
+        return cls(outline, view, kernel, kernel.bumps(values) @ kernel.whitening, allowed)
 
     def held_out(self, label: Numbers, pairs: Numbers, fold: Numbers) -> Floats:
         margins = np.zeros((len(label), len(pairs)), np.float32)
@@ -90,27 +93,40 @@ class _Candidate:
             margins[held] = self.basis[held] @ fit_margins(self.basis[learnt], label[learnt], pairs)
         return margins
 
-    def expert(self, label: Numbers, pairs: Numbers, trust: float) -> Expert:
+    def expert(self, label: Numbers, pairs: Numbers, trust: Floats) -> Expert:
         weights = fit_margins(self.basis[self.allowed], label[self.allowed], pairs)
-        return Expert(self.view, self.kernel, self.kernel.whitening @ weights * trust)
+        return Expert(self.view, self.kernel, self.kernel.whitening @ weights * trust.astype(np.float32))
 
 
-def _trust(margins: Floats, label: Numbers, pairs: Numbers, recordings: int) -> Floats:
-    """A weight of zero or more for each expert, from margins (windows, pairs, experts), by coordinate descent."""
+def _trust(margins: Floats, label: Numbers, pairs: Numbers, sensor: Numbers, recordings: int) -> Floats:
+    """Weights (experts, pairs) from margins (windows, pairs, experts).
+
+    A sensor may tell one pair of labels apart and know nothing of another. So an expert has one weight, which
+    fades on pairs where its sensor has little of the best sensor's skill. A weight for each pair would overfit.
+    """
     sign = (label[:, None] == pairs[:, 0]).astype(np.float32) - (label[:, None] == pairs[:, 1])
     window, pair = np.nonzero(sign)
     agreed = (margins[window, pair] * sign[window, pair, None]).T.astype(np.float64)
     worth = 1 / np.bincount(label)[label[window]]
     worth *= recordings / worth.sum()
-    trust = np.zeros(len(agreed))
+    members = (pair[:, None] == np.arange(len(pairs))) * worth[:, None]
+    skill = agreed @ members / np.sqrt(np.square(agreed) @ members * members.sum(axis=0) + 1e-12)
+    skill = np.maximum([skill[sensor == own].max(axis=0) for own in sensor], 1e-9)
+    heeded = np.minimum(skill / (FULL_SKILL * skill.max(axis=0)), 1)
+    return _logistic(agreed * heeded[:, pair], worth)[:, None] * heeded
+
+
+def _logistic(agreed: Floats, worth: Floats) -> Floats:
+    """Logistic regression with no negative weight: Newton's method, each step by coordinate descent."""
+    weights = np.zeros(len(agreed))
     for _ in range(12):
-        wrong = 1 / (1 + np.exp(np.clip(trust @ agreed, -MOST_NATS, MOST_NATS)))
-        gradient = WEIGHT_RIDGE * trust - agreed @ (worth * wrong)
-        hessian = (agreed * (worth * wrong * (1 - wrong))) @ agreed.T + WEIGHT_RIDGE * np.eye(len(trust))
-        start = trust.copy()
-        for k in list(range(len(trust))) * 10:
-            trust[k] = max(trust[k] - (gradient[k] + hessian[k] @ (trust - start)) / hessian[k, k], 0)
-    return trust
+        wrong = 1 / (1 + np.exp(np.clip(weights @ agreed, -MOST_NATS, MOST_NATS)))
+        gradient = WEIGHT_RIDGE * weights - agreed @ (worth * wrong)
+        hessian = (agreed * (worth * wrong * (1 - wrong))) @ agreed.T + WEIGHT_RIDGE * np.eye(len(weights))
+        start = weights.copy()
+        for k in list(range(len(weights))) * 6:
+            weights[k] = max(weights[k] - (gradient[k] + hessian[k] @ (weights - start)) / hessian[k, k], 0)
+    return weights
 
 
 def _fitted(experts: list[Expert], pairs: Numbers, columns: int) -> Fitted:

@@ -133,18 +133,19 @@ def _fingerprint(surveys: list[Survey], surveyor: Surveyor) -> Floats:
 
     Without a spectrum, random numbers seeded by the levels stand in. A recording with nothing in it matches none.
     """
-    k = min(surveyor.axes, default=None)
-    spreads = [survey[f"level{k or 0}"][:, SPREAD] for survey in surveys]
-    if k is not None and spreads and max(map(np.max, spreads)) > 0:
-        batch = int(np.argmax([spread.max() for spread in spreads]))
-        lines = surveys[batch][f"lines{k}"][spreads[batch].argmax()]
-        return np.array([part.max() for part in np.array_split(lines, FINGERPRINT_LENGTH)])
-    digest = hashlib.sha256()
-    for survey in surveys:
-        digest.update(survey.tobytes())
-    if not surveys or k is not None:
-        return np.full(FINGERPRINT_LENGTH, np.nan)
-    return np.random.default_rng(list(digest.digest())).normal(size=FINGERPRINT_LENGTH)
+    if surveys and not surveyor.axes:
+        digest = hashlib.sha256(b"".join(survey.tobytes() for survey in surveys)).digest()
+        return np.random.default_rng(list(digest)).normal(size=FINGERPRINT_LENGTH)
+    loudness = [sum(np.log(survey[f"level{k}"][:, SPREAD] + 1e-30) for k in surveyor.axes) for survey in surveys]
+    if surveys:
+        batch = int(np.argmax([np.max(values) for values in loudness]))
+        loudest = surveys[batch][np.argmax(loudness[batch])]
+        parts = [
+            [part.max() for part in np.array_split(loudest[f"lines{k}"], FINGERPRINT_LENGTH)] for k in surveyor.axes
+        ]
+        if np.any(parts):
+            return np.sum(parts, axis=0)
+    return np.full(FINGERPRINT_LENGTH, np.nan)
 
 
 def _tie_copies(examples: Sequence[Example], fingerprints: Floats) -> Rows:

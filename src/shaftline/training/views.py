@@ -40,6 +40,7 @@ class Outline(NamedTuple):
     """Which columns a view takes, whether they follow the pitch, and the least spread that it credits them with."""
 
     kind: str
+    input: int  # -1 for the levels of them all
     columns: NDArray[np.intp]
     detrend: bool = False
     finest: float = 1e-4
@@ -128,13 +129,13 @@ def outlines(described: Floats, surveyor: Surveyor, kinds: Sequence[str]) -> lis
     found, low = [], description.ORDERS < LOW_ORDERS
     for k in surveyor.axes:
         lines, under = columns["lines", k], columns["under", k]
-        found += [Outline("bands", columns["bands", k]), Outline("floor", columns["floor", k])]
+        found += [Outline("bands", k, columns["bands", k]), Outline("floor", k, columns["floor", k])]
         # The motor's lines outshine the propeller's, so the low orders get a view of their own.
         for own in (_strongest(described[:, lines], 16), _strongest(described[:, lines[low]], 8)):
-            found.append(Outline("orders", np.r_[lines[own], under[own]], detrend=True, finest=LINE_SCATTER))
-        found.append(Outline("lines", lines[low], detrend=True, finest=LINE_SCATTER))
+            found.append(Outline("orders", k, np.r_[lines[own], under[own]], detrend=True, finest=LINE_SCATTER))
+        found.append(Outline("lines", k, lines[low], detrend=True, finest=LINE_SCATTER))
     if levels := [places for (kind, _), places in columns.items() if kind == "level"]:
-        found.append(Outline("levels", np.concatenate(levels), detrend=bool(surveyor.axes)))
+        found.append(Outline("levels", -1, np.concatenate(levels), detrend=bool(surveyor.axes)))
     return [outline for outline in found if outline.kind in kinds]
 
 
