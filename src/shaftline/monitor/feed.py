@@ -16,7 +16,7 @@ from shaftline.recording import Block, Header
 FAST_BLOCK_S = 0.5
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 DRIFT = 1e-3  # by how much a source's clock may run slow
-QUEUED_BLOCKS = 64  # beyond these a source is made to wait, and its own buffer takes over
+QUEUED_BLOCKS = 64  # for each source; beyond these it is made to wait, and its own buffer takes over
 
 
 class Delivery(NamedTuple):
@@ -125,7 +125,9 @@ class Feed:
         if late and not self._broken and waited_s < self.settings.stall_s:
             yield self._behind()
         if after_gap := self._broken or late or block.after_gap:
-            start_s = max(start_s, now - self._started - duration_s)
+            clock_s = now - self._started - duration_s
+            if self._end_s is not None or clock_s > self.settings.stall_s:  # a prompt first sample is time zero
+                start_s = max(start_s, clock_s)
             self._origin = math.inf
         # No sample arrives before it is taken, so the promptest block so far tells when the others were.
         self._origin = min(self._origin + DRIFT * duration_s, now - start_s - duration_s)
@@ -145,7 +147,7 @@ class Intake:
     """Reads each feed in a thread of its own. Fast ones share a thread, which keeps them in step."""
 
     def __init__(self, feeds: Sequence[Feed], stop: Event) -> None:
-        self._queue: Queue[tuple[Feed, News]] = Queue(QUEUED_BLOCKS)
+        self._queue: Queue[tuple[Feed, News]] = Queue(QUEUED_BLOCKS * len(feeds))
         self._stop = stop
         streams = {feed: zip(repeat(feed), feed.news()) for feed in feeds}
         fast = heapq.merge(*(streams[feed] for feed in feeds if feed.fast), key=lambda item: item[0].elapsed_s)

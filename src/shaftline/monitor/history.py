@@ -19,6 +19,7 @@ from shaftline.recording import Channel, Recording
 FORMAT_VERSION = 1
 FILE_NAME = "alarms.sqlite"
 LOG_BYTES = 4 << 20  # of the budget, for the write-ahead log
+IN_MEMORY_BYTES = 16 << 20
 NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
 
 # The exclusive lock keeps out a second monitor, and spares the shared-memory file that a full disk would refuse.
@@ -52,7 +53,7 @@ class History:
 
     def __init__(self, folder: Path | None, *, budget_bytes: int) -> None:
         self._lock = RLock()
-        self._room = budget_bytes - RESERVE_BYTES - LOG_BYTES
+        self._room = budget_bytes - RESERVE_BYTES - LOG_BYTES if folder else IN_MEMORY_BYTES
         self._reserve = None if folder is None else Reserve(folder / "reserve")
         path = ":memory:" if folder is None else folder / FILE_NAME
         try:

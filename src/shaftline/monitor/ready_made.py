@@ -11,12 +11,15 @@ from shaftline.monitor.fields import as_name
 from shaftline.monitor.settings import OWN_NAME, Vessel
 from shaftline.monitor.sources.played import Given
 
-DEMO_DRIVES = {"port drive": {"fault": "B-", "at_s": 10}, "starboard drive": {"speed_pu": 0.8}}
-DEMO_THRUSTERS = {
+DEMO_DRIVES: dict[str, dict[str, Any]] = {
+    "port drive": {"fault": "B-", "at_s": 10},
+    "starboard drive": {"speed_pu": 0.8},
+}
+DEMO_THRUSTERS: dict[str, dict[str, Any]] = {
     "bow thruster": {"pwm_us": 1650, "fault": "fully-broken", "at_s": 20},
-    "stern thruster": {"pwm_us": 1600},
+    "stern thruster": {"pwm_us": 1400},
     "port pod": {"pwm_us": 1700},
-    "starboard pod": {"pwm_us": 1400, "fault": "fouled", "at_s": 40},
+    "starboard pod": {"pwm_us": 1600, "fault": "fouled", "at_s": 40},
 }
 
 

@@ -60,13 +60,13 @@ class SharedSettings(AssetSettings):
 class HistorySettings(Settings):
     folder: Place | None = None
     """None keeps no history beyond the run. A settings file has a folder beside it by default."""
-    budget_mb: float = Field(256, ge=16, le=1e6)
+    budget_mb: float = Field(default=256, ge=16, le=1e6)
 
 
 class DashboardSettings(Settings):
     enabled: bool = True
     host: str = "127.0.0.1"
-    port: int = Field(8750, ge=0, le=65535)
+    port: int = Field(default=8750, ge=0, le=65535)
     """0 takes any that is free."""
     token: Secret = ""
 

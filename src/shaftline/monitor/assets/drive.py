@@ -80,8 +80,13 @@ class Drive(Sensed):
             activity = Activity(State.IDLE, "No running machine is seen in the currents.")
         elif latest.status is Status.UNDETERMINED and not latest.findings:
             activity = Activity(State.UNDETERMINED, latest.reason, self._balance(at_s))
+        elif unseen := [s for s in latest.cannot_tell if not any(s in found.condition for found in latest.findings)]:
+            reason = f"{', '.join(unseen)} have not been seen to carry current."
+            activity = Activity(State.UNDETERMINED, reason, self._balance(at_s))
         else:
-            activity = Activity(State.HEALTHY, f"All {2 * latest.phases} switches conduct.", self._balance(at_s))
+            activity = Activity(
+                State.HEALTHY, f"None of its {2 * latest.phases} switches is open.", self._balance(at_s)
+            )
         self.note_health(at_s, activity)
 
     def _balance(self, at_s: float) -> float | None:

@@ -54,12 +54,17 @@ class Listener:
         self._asset, self._model, self._drifting = asset, model, drifting
         self.window_s = model.card.window_s
         self._detector: ModelDetector | None = None
+        self._sound = 0  # healthy windows in a row
 
     def start(self, headers: Sequence[Header]) -> None:
         self._detector = ModelDetector(self._model, *headers)
         self._axes = [_Axis() for _ in headers]
-        self._sound = 0  # healthy windows in a row
-        self._unsure = WARY_WINDOWS  # others in a row
+        self._sound, self._unsure = 0, WARY_WINDOWS  # windows in a row
+
+    @property
+    def passed(self) -> bool:
+        """Whether it has been heard for long enough that a fault would have shown, and was healthy."""
+        return self._sound >= WARY_WINDOWS
 
     def diagnosis(self) -> ModelDiagnosis | None:
         return self._detector.diagnosis() if self._detector else None

@@ -42,7 +42,8 @@ class Line:
     name: str
     tap: Tap | None = None
     chosen: Iterator[Block] | None = None
-    good_s: float = 0.0
+    good_since_s: float | None = None
+    recovered: bool = False
     unchanged: int = 0
     last: Floats | None = None
 
@@ -101,7 +102,7 @@ class Sensed(Asset, ABC):
 
     def distrust(self, position: int, trouble: Trouble, at_s: float | None = None) -> None:
         line = self._lines[position]
-        line.good_s = 0.0
+        line.good_since_s, line.recovered = None, False
         at_s = self.now_s if at_s is None else at_s
         self.raise_alarm(str(trouble.mishap), Kind.SOURCE, f"{line.name}: {trouble.reason}", at_s, at_s)
         self._lose_signal(f"{line.name} has no signal that can be trusted.")
@@ -125,8 +126,9 @@ class Sensed(Asset, ABC):
         if line.unchanged >= max(SILENT_S * rate_hz, SILENT_SAMPLES):
             reason = f"every sample has been the same for {SILENT_S:g} s or more; check the sensor's cable and power"
             self.distrust(position, Trouble(Mishap.SILENT, reason), delivery.end_s)
-        elif not flat or (rate_hz * SILENT_S < SILENT_SAMPLES and not self.conditions.present(Mishap.SILENT)):
-            line.good_s += delivery.duration_s
-            if self.conditions.active and min(line.good_s for line in self._lines) >= RECOVERY_S:
+        elif not (same and self.conditions.present(Mishap.SILENT)):
+            line.good_since_s = delivery.block.start_s if line.good_since_s is None else line.good_since_s
+            line.recovered = delivery.end_s - line.good_since_s >= RECOVERY_S
+            if self.conditions.active and all(line.recovered for line in self._lines):
                 for mishap in Mishap:
                     self.conditions.end(str(mishap), delivery.end_s, "Good samples are coming again.")

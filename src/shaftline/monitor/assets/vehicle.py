@@ -32,6 +32,11 @@ class Heard(Asset):
     def evidence(self) -> dict[str, Any]:
         return self.listener.evidence()
 
+    def rest(self, activity: Activity) -> None:
+        """The result of a dockside check stays in view after the thruster has stopped."""
+        passed = " It was healthy when it last ran alone." if self.listener.passed else ""
+        self.activity = activity._replace(reason=activity.reason + passed)
+
 
 class Vehicle(Sensed):
     """What the sensor hears is a thruster's only while that one alone runs. Otherwise it is the vehicle's."""
@@ -92,7 +97,7 @@ class Vehicle(Sensed):
         for servo, thruster in self._thrusters.items():
             thruster.tapes = self.tapes
             if thruster.listener is not chosen:
-                thruster.activity = STOPPED if running is not None and servo not in running else self._masked
+                thruster.rest(STOPPED if running is not None and servo not in running else self._masked)
         if chosen is not self._listener:
             self.activity = Activity(State.IDLE, "Fewer than two thrusters are running.")
         for listener in self._listeners:

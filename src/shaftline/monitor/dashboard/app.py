@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from shaftline import files
 from shaftline.monitor.alarms import Alarm
-from shaftline.monitor.assets.asset import Asset
+from shaftline.monitor.assets.asset import Asset, State
 from shaftline.monitor.dashboard import guard, plots
 from shaftline.monitor.outputs.metrics import registry_of
 from shaftline.reports.bridge import bridge_svg
@@ -106,12 +106,14 @@ def _live_view(asset: Asset) -> dict[str, Any]:
         if recent := tape.cut(max(SPECTRUM_SAMPLES / rate_hz, 0.5), end_s):
             first_s = end_s - max(LIVE_SAMPLES / rate_hz, 0.1)
             signals.append({"waveform": plots.waveform(recent, first_s=first_s), "spectrum": plots.spectrum(recent)})
+    # A bridge that says "conducts" of every switch would mislead while nothing is being judged.
+    judged = asset.kind == "drive" and asset.status()["state"] in (State.HEALTHY, State.FAULT)
     return {
         "signals": signals,
         "source": " + ".join(tape.header.name for tape in asset.tapes),
         "health_means": asset.health_means,
         "trends": [{"span_s": trend.span_s, "points": trend.points(asset.now_s)} for trend in asset.trends],
-        "evidence": _drawn(asset.evidence()) if asset.kind == "drive" else {},
+        "evidence": _drawn(asset.evidence()) if judged else {},
     }
 
 

@@ -129,7 +129,7 @@ class _Link:
     def retained(self, topic: str) -> str:
         """A broker sends the retained message, if there is one, before it answers the next request."""
         found = [b""]
-        self._client.on_message = lambda _client, _data, message: found.append(message.payload)
+        self._client.on_message = lambda _client, _data, message: found.append(bytes(message.payload))
         self._answered.clear()
         self._client.subscribe(topic)
         self._client.unsubscribe(topic)

@@ -54,7 +54,7 @@ Stream = Iterator[Header | Block | Trouble | Bookmark]
 
 class Input(Settings):
     kind: str
-    stall_s: float = Field(2.0, ge=0.1)
+    stall_s: float = Field(default=2.0, ge=0.1)
     """For how long samples may fail to come, or come late."""
 
     clocked: ClassVar[bool] = True  # samples come as they are taken

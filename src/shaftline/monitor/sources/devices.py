@@ -16,7 +16,7 @@ from shaftline.optional import require
 from shaftline.recording import Header
 
 LOST = Trouble(Mishap.OVERRUN, "the device's buffer overflowed, and samples were lost; lighten the computer's load")
-BUFFER_S = 5
+CARD_BUFFER_S, DAQ_BUFFER_S = 0.5, 5.0
 DAQ_OVERFLOWS = (-200279, -200361)  # of the driver's buffer, and of the device's own
 TERMINALS = ("default", "rse", "nrse", "diff", "pseudo_diff")
 
@@ -54,7 +54,12 @@ def _opened(settings: SoundCard) -> Iterator[Any]:
             library._terminate()
             library._initialize()
         card = library.InputStream(
-            device=settings.device, samplerate=settings.rate_hz, channels=len(settings.channels), dtype="float32"
+            device=settings.device,
+            samplerate=settings.rate_hz,
+            channels=len(settings.channels),
+            dtype="float32",
+            blocksize=settings.block_samples,
+            latency=CARD_BUFFER_S,
         )
         _open_cards.add(card)
     try:
@@ -103,7 +108,7 @@ class NiDaq(Sampler):
             task.timing.cfg_samp_clk_timing(
                 self.rate_hz,
                 sample_mode=constants.AcquisitionType.CONTINUOUS,
-                samps_per_chan=round(BUFFER_S * self.rate_hz),
+                samps_per_chan=round(DAQ_BUFFER_S * self.rate_hz),
             )
             if abs((rate_hz := task.timing.samp_clk_rate) / self.rate_hz - 1) > 1e-3:
                 raise InputError(f"the device cannot sample at {self.rate_hz:g} Hz; set rate_hz = {rate_hz:g}")

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from pydantic import Field, PositiveFloat
 
-from shaftline.errors import InputError, ShaftlineError
+from shaftline.errors import InputError
 from shaftline.files import is_recording, open_source
 from shaftline.monitor.fields import Existing
 from shaftline.monitor.sources.base import Bookmark, Input, Mishap, Session, Stream, Trouble
@@ -35,7 +35,7 @@ class Folder(Input):
     """A file is whole once it has not changed for this long."""
     contiguous: bool = False
     """Each file goes on where the last ended, without a lost sample."""
-    stall_s: float = Field(600.0, ge=0.1)
+    stall_s: float = Field(default=600.0, ge=0.1)
 
     clocked: ClassVar[bool] = False
 
@@ -73,5 +73,5 @@ class Folder(Input):
             yield source.header
             for number, block in enumerate(source.blocks()):
                 yield block if number or self.contiguous else replace(block, after_gap=True)
-        except ShaftlineError as error:
+        except Exception as error:  # or one odd file would be tried for ever, and bar the rest
             yield Trouble(Mishap.FAILED, str(error))

@@ -18,7 +18,7 @@ SIMULATED_BLOCK_S = 0.1
 
 
 class Played(Input):
-    repeat: int = Field(1, ge=0)
+    repeat: int = Field(default=1, ge=0)
     """How many times to play it, with a gap between; 0 is for ever."""
 
     played: ClassVar[bool] = True

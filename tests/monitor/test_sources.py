@@ -1,0 +1,221 @@
+"""Each kind of source, and each way in which one fails."""
+
+import ctypes.util
+import json
+import os
+import subprocess
+import time
+from threading import Event
+from types import SimpleNamespace
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from monitor.harness import (
+    NEVER_S,
+    changes_of,
+    command,
+    free_port,
+    lacking,
+    played,
+    raw,
+    running,
+    sample_server,
+    state_of,
+    story,
+    tcp_source,
+    vessel_of,
+    wait_for,
+)
+
+import shaftline
+from shaftline import files
+from shaftline.monitor.assets.listener import Listener, ReportingModel
+from shaftline.monitor.feed import Delivery, Feed
+from shaftline.monitor.sources.base import Session
+from shaftline.monitor.sources.raw import StandardInput, TcpStream
+from shaftline.recording import Block
+
+
+def wait_for_story(monitor, *expected):
+    wait_for(lambda: monitor.board.announced >= len(expected))
+    assert story(changes_of(monitor))[: len(expected)] == list(expected)
+
+
+@given(
+    st.lists(st.integers(1, 300), min_size=1),
+    st.sampled_from(["int16", "int32", "float32", "float64"]),
+    st.sampled_from(["little", "big"]),
+)
+def test_raw_samples_come_out_the_same_however_the_bytes_are_cut(sizes, number_format, byte_order):
+    samples = np.arange(-300, 300).reshape(3, -1)
+    data = raw(samples, np.dtype(number_format).newbyteorder(byte_order))
+    edges = [0, *(edge for edge in np.cumsum(sizes) if edge < len(data)), len(data)]
+    pieces = iter([*(data[first:last] for first, last in zip(edges, edges[1:], strict=False)), b""])  # noqa: RUF007
+    source = StandardInput(rate_hz=1000, channels=3, format=number_format, byte_order=byte_order, scale=(1, 2, -1))
+    blocks = source._blocks(lambda size: next(pieces))
+    assert np.array_equal(np.hstack([block.samples for block in blocks]), samples * [[1], [2], [-1]])
+
+
+def test_standard_input_gives_the_alarm_of_diagnose_and_its_closing_is_another(faulty_drive, tmp_path):
+    (tmp_path / "ship.toml").write_text(
+        'dashboard.enabled = false\ndrives.port.source = "in"\n[sources.in]\nkind = "stdin"\nformat = "float64"\n'
+        'rate_hz = 5000\nchannels = "ia,ib,ic,ix,iy,iz"\nstall_s = 1000'
+    )
+    with command("monitor", tmp_path / "ship.toml", "--json", stdin=subprocess.PIPE) as process:
+        output, errors = process.communicate(raw(faulty_drive.samples, "<f8"))
+    changes = [json.loads(line) for line in output.splitlines()]
+    assert story(changes) == [("A+", "raised"), ("source failed", "raised")]
+    assert changes[0]["at_s"] == shaftline.diagnose(faulty_drive).findings[0].detected_s
+    assert (process.returncode, b"standard input was closed" in errors) == (2, True)
+
+
+def test_a_server_that_is_away_is_an_alarm_and_is_retried(sound_drive):
+    port = free_port()
+    with running(vessel_of(tcp_source(port))) as monitor:
+        wait_for_story(monitor, ("source failed", "raised"))
+        assert state_of(monitor) == "no signal"
+        with sample_server(port) as server, server.accept()[0] as link:
+            link.sendall(raw(sound_drive.samples))
+            wait_for_story(monitor, ("source failed", "raised"), ("source failed", "cleared"))
+            wait_for(lambda: state_of(monitor) == "healthy")
+
+
+def test_a_stall_is_an_alarm_and_the_jump_after_it_is_no_fault(sound_drive):
+    with sample_server() as server, running(vessel_of(tcp_source(server.getsockname()[1], stall_s=0.3))) as monitor:
+        with server.accept()[0] as link:
+            link.sendall(raw(sound_drive.samples[:, :5000]))
+            wait_for_story(monitor, ("source stalled", "raised"))
+            assert state_of(monitor) == "no signal"
+        with server.accept()[0] as link:
+            link.sendall(raw(sound_drive.samples[:, 5037:]))
+            wait_for(lambda: ("source stalled", "cleared") in story(changes_of(monitor)))
+        assert {change["kind"] for change in changes_of(monitor)} == {"source"}
+
+
+@pytest.mark.parametrize("frozen", [0, 1], ids=["zeros", "last value"])
+def test_a_source_that_falls_silent_is_an_alarm_and_no_fault(sound_drive, frozen):
+    sound = sound_drive.samples
+    samples = np.hstack([sound[:, :3033], frozen * np.repeat(sound[:, 3032:3033], 15000, axis=1), sound])
+    changes = played(vessel_of(shaftline.Recording(samples, rate_hz=5000, channels=sound_drive.channels)))
+    assert story(changes) == [("source silent", "raised"), ("source silent", "cleared")]
+
+
+def test_bytes_of_the_wrong_format_are_named_as_the_cause():
+    with sample_server() as server, running(vessel_of(tcp_source(server.getsockname()[1]))) as monitor:
+        with server.accept()[0] as link:
+            link.sendall(raw(np.full((12, 1000), -1), "<i2"))
+            wait_for_story(monitor, ("source failed", "raised"))
+        assert "check the format" in changes_of(monitor)[0]["reason"]
+
+
+def test_samples_that_come_too_slowly_are_an_overrun_and_a_gap():
+    class Slow(TcpStream):
+        def stream(self, session):
+            yield self.prepare("slow")
+            while True:
+                now[0] += 0.1
+                yield Block(np.ones((6, 250)), 0)  # half of what a tenth of a second should bring
+
+    now = [0.0]
+    with mock.patch("shaftline.monitor.feed.time", SimpleNamespace(monotonic=lambda: now[0])):
+        news = Feed(Slow(**tcp_source(1, stall_s=2)), Session("in", Event()), fast=False).news()
+        items = [next(news) for _ in range(60)]
+    [at] = [k for k, item in enumerate(items) if not isinstance(item, Delivery)]
+    assert (at, items[at].mishap, items[at + 1].block.after_gap) == (41, "source overrun", True)
+
+
+@pytest.mark.parametrize("corrected", [True, False])
+def test_recorders_whose_clocks_part_are_judged_together_only_if_corrected(
+    breaking_thruster, thruster_model, corrected
+):
+    """The second loses a tenth of its samples, so that in 700 s they part by more than a detector would wait."""
+    asset = mock.Mock()
+    listener = Listener(asset, ReportingModel.load(thruster_model), drifting=corrected)
+    headers = [files.open_source(breaking_thruster, channels=name).header for name in ("current", "sound")]
+    listener.start(headers)
+    for step in range(70):
+        asset.note_health.reset_mock()
+        for position, seconds in enumerate((10, 9)):
+            block = Block(breaking_thruster.samples[[position], : seconds * 12800], step * seconds)
+            listener.hear(Delivery(headers[position], block, (step + 1) * seconds, (step + 1) * 10), position)
+    assert asset.note_health.called == corrected
+
+
+def folder_vessel(tmp_path):
+    (tmp_path / "drop").mkdir(exist_ok=True)
+    source = {"kind": "folder", "folder": tmp_path / "drop", "settle_s": 0.05}
+    return vessel_of(source, history={"folder": tmp_path / "history"})
+
+
+@pytest.mark.filterwarnings("ignore:.*it has 1 gap")
+def test_dropped_files_are_judged_once_even_across_a_restart(mended_drive, faulty_drive, tmp_path):
+    vessel = folder_vessel(tmp_path)
+    with running(vessel) as monitor:
+        files.write(mended_drive, tmp_path / "drop" / "first.npz")
+        wait_for_story(monitor, ("A+", "raised"), ("A+", "cleared"))
+        wait_for(lambda: monitor.board.history.note("source in"))
+    files.write(faulty_drive, tmp_path / "drop" / "second.npz")
+    os.utime(tmp_path / "drop" / "second.npz", (0, 0))  # as a copy that keeps an old date
+    with running(vessel) as monitor:
+        wait_for(lambda: "second" in monitor.board.history.note("source in"))
+        wait_for_story(monitor, ("A+", "raised"), ("A+", "cleared"), ("A+", "raised"))
+        assert monitor.board.standing[0].evidence["source"].endswith("second.npz")
+        assert monitor.board.announced == 3
+
+
+@pytest.mark.parametrize("text", ["not a recording", "time,depth\n0,1\n1,2\n2,3\n"])
+def test_a_bad_file_is_an_alarm_and_the_next_is_still_judged(faulty_drive, tmp_path, text):
+    vessel = folder_vessel(tmp_path)
+    (tmp_path / "drop" / "bad.csv").write_text(text)
+    with running(vessel) as monitor:
+        wait_for_story(monitor, ("source failed", "raised"))
+        assert "bad.csv" in changes_of(monitor)[0]["reason"]
+        files.write(faulty_drive, tmp_path / "drop" / "good.csv")
+        wait_for_story(monitor, ("source failed", "raised"), ("A+", "raised"))
+
+
+def test_a_sound_card_is_recorded_through_portaudio(tmp_path):
+    """The card is ALSA's own stand-in, which captures from a file."""
+    if not ctypes.util.find_library("portaudio"):
+        lacking("the library libportaudio2")
+    samples = np.random.default_rng(0).uniform(-1, 1, (2, 64000)).astype(np.float32)
+    (tmp_path / "in.raw").write_bytes(raw(samples))
+    (tmp_path / ".asoundrc").write_text(
+        f'pcm.standin {{ type file; slave.pcm {{ type null }}; file "/dev/null"; infile "{tmp_path}/in.raw" }}'
+    )
+    (tmp_path / "rov.toml").write_text(
+        '[sources.card]\nkind = "sound"\ndevice = "standin"\nrate_hz = 16000\nchannels = 2\nstall_s = 1000'
+    )
+    arguments = ["record", "rov.toml", "--out", "data", "--label", "healthy", "--duration", "0.5"]
+    with command(*arguments, cwd=tmp_path, env={**os.environ, "HOME": str(tmp_path)}) as process:
+        output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    assert np.array_equal(shaftline.read(tmp_path / output.decode().strip()).samples, samples[:, :8000])
+
+
+def test_a_daq_overflow_is_an_alarm_and_sampling_goes_on(faulty_drive):
+    """No driver is at hand: the task is a stand-in, held to the signatures of the makers' package."""
+    import nidaqmx
+    from nidaqmx.task import Timing
+    from nidaqmx.task.collections import AIChannelCollection
+
+    volts = [(block.samples / 10).tolist() for block in faulty_drive.blocks(100)]
+    reads = iter([*volts[:5], nidaqmx.errors.DaqReadError("overflow", -200279, 0), *volts[7:]])
+
+    def read(count, timeout):
+        assert count == 100
+        if isinstance(result := next(reads, None), Exception):
+            raise result
+        return result or time.sleep(0.02) or volts[-1]
+
+    task = mock.create_autospec(nidaqmx.Task, instance=True)
+    task.__enter__.return_value, task.__exit__.return_value, task.read.side_effect = task, False, read
+    task.ai_channels = mock.create_autospec(AIChannelCollection, instance=True)
+    task.timing = mock.create_autospec(Timing, instance=True, samp_clk_rate=5000.0)
+    source = {"kind": "nidaq", "inputs": "Dev1/ai0:5", "rate_hz": 5000, "channels": 6, "scale": 10, "stall_s": NEVER_S}
+    with mock.patch("nidaqmx.Task", return_value=task), running(vessel_of(source)) as monitor:
+        wait_for_story(monitor, ("source overrun", "raised"), ("A+", "raised"))
+    assert task.start.call_count == 2
