@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from markupsafe import Markup
 
-from shaftline.reports.page import render
+from shaftline.reports.templating import render
 from shaftline.switches import PAPER_NAMES
 from shaftline.windings import PHASES
 

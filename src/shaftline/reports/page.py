@@ -5,8 +5,10 @@ import io
 from typing import Any
 
 import matplotlib
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
+
+from shaftline.reports.templating import render as render
+from shaftline.reports.templating import templates
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#cc79a7", "#7a7a7a", "#000000")
@@ -34,16 +36,4 @@ def _data_url(figure: Figure) -> str:
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
-_templates = Environment(
-    loader=PackageLoader("shaftline.reports"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters["data_url"] = _data_url
-
-
-def render(template: str, **context: Any) -> str:
-    """Fill a template. In it, `figure | data_url` embeds a Matplotlib figure."""
-    return _templates.get_template(template).render(context)
+templates.filters["data_url"] = _data_url  # in a template, `figure | data_url` embeds a Matplotlib figure
