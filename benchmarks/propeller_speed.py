@@ -63,7 +63,8 @@ def drone(folder, with_peers):
         peer_s, peer = cpu_s(lambda: MiniRocketClassifier(random_state=0).fit(windows, labels))
         peer_ms = 1000 * cpu_s(lambda: peer.predict(windows[:200]))[0] / 200
         print(
-            f"MiniRocket: fit {peer_s:.1f} s ({peer_s / fit_s:.0f}x), {peer_ms:.1f} ms a window ({peer_ms / window_ms:.0f}x)"
+            f"MiniRocket: fit {peer_s:.1f} s ({peer_s / fit_s:.0f}x), "
+            f"{peer_ms:.1f} ms a window ({peer_ms / window_ms:.0f}x)"
         )
 
 

@@ -75,7 +75,8 @@ def test_recordings_at_several_rates_are_used_at_the_lowest(fan):
     recordings[0] = shaftline.Recording(resample_poly(recordings[0].samples[0], 2, 1), rate_hz=4000)
     with pytest.warns(ShaftlineWarning, match="2000 Hz"):
         model = shaftline.train(DataSet.from_recordings(recordings, labels))
-    assert (model.card.inputs[0].rate_hz, model.card.validation.recording_accuracy) == (2000, 1)
+    assert model.card.inputs[0].rate_hz == 2000
+    assert [shaftline.diagnose(fan(label, 9), model).label for label in labels[:2]] == labels[:2]
 
 
 def test_a_table_on_disk_gives_the_same_model_as_one_in_memory(fan_folder, monkeypatch):

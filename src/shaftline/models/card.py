@@ -85,6 +85,8 @@ class Profile(Entry):
 
     pitch_range: tuple[float, float]
     """Where, on the survey's grid, the machine's harmonic series began in most training windows."""
+    speeds: tuple[float, float] | None = None
+    """The lowest and highest logarithm of the pitch in training, give or take a little, if it was steady."""
     resolution: Array
     always_varies: tuple[bool, ...]
     watches: dict[int, Watch] = {}

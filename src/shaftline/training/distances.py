@@ -32,7 +32,8 @@ class Mahalanobis:
     def fit(cls, outline: Outline, clean: Floats, noisy: Floats, recording: NDArray[np.intp]) -> Self:
         view = View.fit(outline, clean, limit=MOST_DEVIATIONS)
         values, disturbed = view(clean), view(noisy)
-        covariance = np.atleast_2d(np.cov(np.vstack([values, disturbed]).T, bias=True))
+        alike = np.concatenate([np.full(len(rows), 1 / max(len(rows), 1)) for rows in (values, disturbed)])
+        covariance = np.atleast_2d(np.cov(np.vstack([values, disturbed]).T, aweights=alike, bias=True))
         if outline.kind == "levels":  # each in its own unit
             starts, shrinkage = np.zeros(1, np.intp), np.full(len(covariance), LEVEL_SHRINKAGE)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from shaftline.datasets import Example, is_healthy
 from shaftline.errors import InputError
-from shaftline.models.card import ABNORMAL, Card, Input
+from shaftline.models.card import ABNORMAL, LONGEST_WINDOW, Card, Input
 from shaftline.models.description import describe
 from shaftline.models.model import Model
 from shaftline.models.survey import Surveyor
@@ -24,6 +24,8 @@ VALUES_LISTED = 50  # of a manifest column, in the card
 
 def plan_for(method: Method, window_s: float | None, inputs: tuple[Input, ...]) -> Plan:
     window_s = method.window_s(inputs) if window_s is None else window_s
+    if not 4 <= window_s * max(one.rate_hz for one in inputs) <= LONGEST_WINDOW:
+        raise InputError(f"--window must hold from 4 to {LONGEST_WINDOW} samples, got {window_s:g} s")
     return Plan(inputs, window_s, method.features(inputs, window_s))
 
 

@@ -24,6 +24,7 @@ INNER_FOLDS = 5
 LASTING_WINDOWS, DEVIATIONS = 5, 2.2
 NOISY_WINDOWS, NOISE_QUANTILE = 2000, 0.995
 SAME_SPEED = 0.02  # a pitch this near a known one is known, and one twice as far is new
+SHARED_MARGIN = 1.4  # with several sensors, each is one more chance of a false alarm, and need not decide alone
 TEMPERATURE = 0.1
 
 Distance = Mahalanobis | Excess
@@ -68,10 +69,9 @@ class HealthyOnly(DescribedMethod):
         noisy = Noisy(masked(clean[origin], lesson.surveyor, rng), origin)
         steady = bool(lesson.surveyor.axes) and is_steady(lesson.recording, clean[:, 0])
         kinds = ("floor", "lines" if steady else "bands", "levels")
-        gauges = [
-            _gauge(outline, lesson, clean, noisy, steady=steady, seed=seed)
-            for outline in outlines(clean, lesson.surveyor, kinds)
-        ]
+        chosen = outlines(clean, lesson.surveyor, kinds)
+        margin = 1.0 if len(lesson.surveyor.inputs) == 1 else SHARED_MARGIN
+        gauges = [_gauge(outline, lesson, clean, noisy, margin, steady=steady, seed=seed) for outline in chosen]
         op = GraphWriter()
         score = op("Max", *(gauge.write(op) for gauge in gauges))
         return Fitted(
@@ -81,7 +81,9 @@ class HealthyOnly(DescribedMethod):
         )
 
 
-def _gauge(outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, *, steady: bool, seed: int) -> Gauge:
+def _gauge(
+    outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, noise_margin: float, *, steady: bool, seed: int
+) -> Gauge:
     outline = outline._replace(fades=steady and outline.kind == "levels")
     # The greatest of many noisy heights says nothing until it leaves its usual range.
     kind, usual_quantile, least_room = (Excess, 0.98, 1.5) if outline.kind == "lines" else (Mahalanobis, 0.5, 0.1)
@@ -89,7 +91,7 @@ def _gauge(outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, *, ste
         noisy = Noisy(noisy.described[:0], noisy.origin[:0])
 
     def fit(rows: NDArray[np.bool_]) -> Distance:
-        disturbed = noisy.described[rows[noisy.origin]][: rows.sum()]
+        disturbed = noisy.described[rows[noisy.origin]][: NOISY_WINDOWS // 4]
         return kind.fit(outline, clean[rows], disturbed, lesson.recording[rows])
 
     def room(fold: NDArray[np.intp]) -> tuple[float, float]:
@@ -99,15 +101,17 @@ def _gauge(outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, *, ste
             quiet[held], loud[held[noisy.origin]] = distance(clean[held]), distance(noisy.described[held[noisy.origin]])
         usual = float(np.quantile(quiet, usual_quantile))
         # A few recordings understate the scatter of many.
-        lasting = (_lasting(quiet) - usual) * (1 + 2 / len(np.unique(lesson.recording)))
-        return usual, max(lasting, float(np.quantile(loud, NOISE_QUANTILE)) - usual if len(loud) else 0, least_room)
+        lasting = (_lasting(quiet) - usual) * (1 + 2 / (len(np.unique(lesson.recording)) + 1))
+        by_noise = noise_margin * (float(np.quantile(loud, NOISE_QUANTILE)) - usual) if len(loud) else 0
+        return usual, max(lasting, by_noise, least_room)
 
     whole = fit(np.ones(len(clean), bool))
     usual, near = room(inner_folds(lesson, INNER_FOLDS, seed, by_speed=False))
     if not steady:
         return Gauge(whole, usual, near, near, np.zeros(1))
     known = np.unique(medians(lesson.recording, clean[:, 0])[lesson.recording])
-    far = 10 * near  # with nothing to go by, only a gross change counts
+    # With nothing to go by, only a gross change counts. A floor that has room for noise has most of it already.
+    far = near * (2 if outline.kind == "floor" and len(noisy.origin) else 10)
     if outline.detrend:  # the trend bridges the speeds that were seen
         known = np.arange(known[0] - SPEED_GAP, known[-1] + SPEED_GAP, SAME_SPEED)
     elif len(np.unique(lesson.speed)) > 1:

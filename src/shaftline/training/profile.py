@@ -13,7 +13,7 @@ from shaftline.models.description import describe, find_pitch
 from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.spectra import GRID_STEP
-from shaftline.training.splits import SPEED_GAP, medians
+from shaftline.training.splits import SPEED_GAP, is_steady, medians
 from shaftline.training.table import Rows, Table
 
 EXEMPLARS = 96
@@ -54,6 +54,9 @@ def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surve
     own = recording[trial, None] == recording[trial[exemplar]]
     own = np.arange(len(trial))[:, None] == exemplar if own.all() else own
     learnt: dict[str, object] = {}
+    if surveyor.axes and is_steady(recording, described[:, 0]):
+        seen = medians(recording, described[:, 0])[recording]
+        learnt["speeds"] = (float(seen.min()) - SPEED_GAP, float(seen.max()) + SPEED_GAP)
     if _watches(surveyor):
         tried = survey[trial]
         learnt["watches"] = {k: _watch(tried, k, exemplar, own, surveyor, profile) for k in surveyor.axes if varies[k]}

@@ -132,7 +132,7 @@ def speed_groups(examples: Sequence[Example], example: Numbers, log_pitch: Float
 def is_steady(recording: Numbers, log_pitch: Floats) -> bool:
     """Whether the pitch means anything: in a machine with no clear series it leaps from window to window."""
     alike = np.abs(np.diff(log_pitch))[np.diff(recording) == 0] < SPEED_GAP / 2
-    return bool(len(alike) and alike.mean() > 0.6)
+    return bool(len(alike) and alike.mean() > 0.8)
 
 
 def medians(group: Numbers, values: Floats) -> Floats:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shaftline.datasets import DataSet, Example
 from shaftline.errors import InputError, ShaftlineWarning
 from shaftline.models import features
-from shaftline.models.card import LONGEST_WINDOW, FeatureSettings, Input
+from shaftline.models.card import FeatureSettings, Input
 from shaftline.models.inputs import BandError, at_rate, describe_inputs
 from shaftline.models.survey import SPREAD, Survey, Surveyor
 from shaftline.models.windows import Windower
@@ -76,9 +76,6 @@ def measure_for(dataset: DataSet, planner: Callable[[tuple[Input, ...]], Plan], 
 
 
 def measure(dataset: DataSet, plan: Plan, *, jobs: int | None = 1) -> Table:
-    longest = max(one.samples(plan.window_s) for one in plan.inputs) if 0 < plan.window_s < 1e9 else 0
-    if not 4 <= longest <= LONGEST_WINDOW:
-        raise InputError(f"--window must hold from 4 to {LONGEST_WINDOW} samples, got {plan.window_s:g} s")
     surveyor = Surveyor(plan.inputs, plan.window_s)
     start_s, surveys, extracted, fingerprints = _Spool(), _Spool(), _Spool(), []
     counts = []

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from shaftline.diagnosis.propeller.explanation import Evidence
 from shaftline.diagnosis.propeller.tally import DOUBTS, Tally
 from shaftline.diagnosis.propeller.timeline import Span
@@ -37,10 +39,13 @@ def verdict(name: str, card: Card, tally: Tally, evidence: tuple[Evidence, ...])
         status, sentences = _judged(card, tally, label, score)
         if evidence:
             sentences.append(f"Decided mostly by {' and '.join(map(str, evidence[:2]))}")
+        speeds = card.profile.speeds if card.typical is not None else None
+        if speeds and not speeds[0] <= np.asarray(sums.features)[0] / sums.windows <= speeds[1]:
+            sentences.append("The speed lies outside those of training, where a fault is easier to miss")
         left_out = [f"{s:g} s {what}" for s, what in ((idle_s, "idle"), (undetermined_s, "not recognised")) if s]
         sentences.append(", ".join([f"{judged_s:g} s judged", *left_out]))
     if card.validation is None:
-        sentences.append("The model is not validated: it had too few recordings to be tested")
+        sentences.append("The model is not validated, so its accuracy is unknown")
     if card.simulated:
         sentences.append("The model was trained on simulated recordings only")
     return ModelDiagnosis(
@@ -68,7 +73,7 @@ def _judged(card: Card, tally: Tally, label: int, score: float | None) -> tuple[
         return Status.UNDETERMINED, [f"Most like {card.labels[label]}", doubt]
     against = "" if score is None else f" (score {score:.2f}, threshold {card.calibration.threshold:.2f})"
     if label == tally.healthy:
-        known = f"No sign of {' or '.join(card.labels[k] for k in range(len(card.labels)) if k != label)}"
+        known = f"No sign of the faults that the model knows: {', '.join(card.labels[k] for k in range(len(card.labels)) if k != label)}"
         return Status.HEALTHY, [f"Like the healthy recordings{against}" if card.healthy_only else known]
     found = f"Unlike the healthy recordings{against}" if card.healthy_only else f"Found {card.labels[label]}"
     if tally.first_onset_s is not None:
