@@ -13,7 +13,7 @@ from shaftline.errors import InputError, ModelError
 from shaftline.files import write
 from shaftline.recording import Channel
 from shaftline.signals.noise import add_noise
-from shaftline.simulation.thruster import RATE_HZ, thruster_runs
+from shaftline.simulation.thruster import RATE_HZ, Propeller, Rig, thruster_runs
 
 
 def thruster(current, sound, **options):
@@ -39,7 +39,7 @@ def test_a_fault_is_raised_after_it_has_lasted_and_ended_after_it_has_gone(model
     diagnosis = shaftline.diagnose(episode, model)
     raised, ended = diagnosis.findings
     assert (raised.condition, raised.status, raised.onset_s) == ("fully-broken", "fault", 8.0)
-    assert 11.9 < raised.detected_s < 14
+    assert 12.9 < raised.detected_s < 15
     assert (ended.condition, ended.status, ended.onset_s) == ("fully-broken", "healthy", 16.0)
     assert diagnosis.status == "fault"
 
@@ -152,3 +152,34 @@ def test_healthy_only_finds_damage_at_new_speeds_and_takes_no_rain_for_it(health
         diagnosis = shaftline.diagnose(thruster(current, add_noise(sound, rain, snr_db=10, rng=rng)), healthy_model)
         assert diagnosis.status == ("healthy" if run.row["label"] == "healthy" else "fault")
         assert (diagnosis.score > diagnosis.threshold) == (diagnosis.status == "fault")
+
+
+def test_a_model_that_has_learnt_nothing_does_not_say_healthy():
+    def log(seed):
+        return Recording(np.tile(np.arange(20.0), 4) + 1e-7 * seed, rate_hz=20, channels=["depth"])
+
+    model = shaftline.train(DataSet.from_recordings(list(map(log, range(0, 400, 100))), ["healthy", "bent"] * 2))
+    diagnosis = shaftline.diagnose(log(150), model)
+    assert diagnosis.status == "undetermined"
+    assert "chance" in diagnosis.reason
+
+
+def test_a_speed_outside_those_of_training_is_judged_and_said_to_be(healthy_model, run):
+    inside, outside = (shaftline.diagnose(run(pwm_us=pwm_us), healthy_model) for pwm_us in (1675, 1780))
+    assert inside.status == outside.status == "healthy"
+    assert ("outside" in inside.reason, "outside" in outside.reason) == (False, True)
+
+
+def test_healthy_only_learns_from_dives_with_a_changing_throttle():
+    def dive(condition, seed):
+        rig, parts = Rig(Propeller(condition, seed), pwm_us=1500, seed=seed), []
+        for rig.pwm_us in np.random.default_rng(seed).permutation([1500, 1320, 1370, 1410, 1590, 1640, 1690]):
+            parts.append(rig.advance(round(4.4 * RATE_HZ)))
+        return thruster(*np.hstack(parts))
+
+    dives = DataSet.from_recordings([dive("healthy", seed) for seed in range(4)], ["healthy"] * 4)
+    model = shaftline.train(dives, healthy_only=True, validate=False)
+    assert [shaftline.diagnose(dive(name, 9), model).status for name in ("healthy", "fully-broken")] == [
+        "healthy",
+        "fault",
+    ]

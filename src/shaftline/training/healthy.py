@@ -17,7 +17,7 @@ from shaftline.training.distances import Excess, Mahalanobis
 from shaftline.training.export import GraphWriter
 from shaftline.training.masking import masked
 from shaftline.training.methods import HEALTHY_ONLY, Fitted, Lesson
-from shaftline.training.splits import SPEED_GAP, inner_folds, is_steady, medians
+from shaftline.training.splits import SPEED_GAP, held_pitches, inner_folds, is_steady
 from shaftline.training.views import DescribedMethod, Outline, outlines
 
 INNER_FOLDS = 5
@@ -109,7 +109,7 @@ def _gauge(
     usual, near = room(inner_folds(lesson, INNER_FOLDS, seed, by_speed=False))
     if not steady:
         return Gauge(whole, usual, near, near, np.zeros(1))
-    known = np.unique(medians(lesson.recording, clean[:, 0])[lesson.recording])
+    known = np.unique(np.quantile(held_pitches(clean[:, 0]), np.linspace(0.01, 0.99, 99), method="nearest"))
     # With nothing to go by, only a gross change counts. A floor that has room for noise has most of it already.
     far = near * (2 if outline.kind == "floor" and len(noisy.origin) else 10)
     if outline.detrend:  # the trend bridges the speeds that were seen

@@ -13,7 +13,7 @@ from shaftline.models.description import describe, find_pitch
 from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.spectra import GRID_STEP
-from shaftline.training.splits import SPEED_GAP, is_steady, medians
+from shaftline.training.splits import SPEED_GAP, held_pitches, is_steady
 from shaftline.training.table import Rows, Table
 
 EXEMPLARS = 96
@@ -41,8 +41,7 @@ def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surve
     """The profile, and the description of `survey` that follows from it."""
     levels = np.stack([survey[f"level{k}"] for k in range(len(surveyor.inputs))], axis=1)
     varies = (levels[..., SPREAD] > 0).mean(axis=0) > 0.98
-    usual = medians(recording, survey["series"].argmax(axis=1).astype(float))[recording]
-    low, high = np.quantile(usual, [0.1, 0.9])
+    low, high = np.quantile(held_pitches(survey["series"].argmax(axis=1) * GRID_STEP), [0.1, 0.9]) / GRID_STEP
     profile = Profile(
         pitch_range=(low, high),
         resolution=_resolution(levels, surveyor),
@@ -55,7 +54,7 @@ def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surve
     own = np.arange(len(trial))[:, None] == exemplar if own.all() else own
     learnt: dict[str, object] = {}
     if surveyor.axes and is_steady(recording, described[:, 0]):
-        seen = medians(recording, described[:, 0])[recording]
+        seen = np.quantile(held_pitches(described[:, 0]), [0.01, 0.99])
         learnt["speeds"] = (float(seen.min()) - SPEED_GAP, float(seen.max()) + SPEED_GAP)
     if _watches(surveyor):
         tried = survey[trial]

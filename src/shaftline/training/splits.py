@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from shaftline.datasets import Example
@@ -123,7 +124,7 @@ def speed_groups(examples: Sequence[Example], example: Numbers, log_pitch: Float
     if not is_steady(example, log_pitch):
         return stated
     group = stated if column else np.arange(len(examples))
-    pitch = medians(group[example], log_pitch)
+    pitch = _medians(group[example], log_pitch)
     ordered = np.sort(pitch[np.unique(group[example])])
     speed = np.searchsorted(ordered[1:][np.diff(ordered) > SPEED_GAP], pitch.take(group, mode="clip"), side="right")
     return speed if speed.any() else stated
@@ -135,7 +136,15 @@ def is_steady(recording: Numbers, log_pitch: Floats) -> bool:
     return bool(len(alike) and alike.mean() > 0.8)
 
 
-def medians(group: Numbers, values: Floats) -> Floats:
+def held_pitches(log_pitch: Floats) -> Floats:
+    """The pitches that stayed for three windows running: a misreading or a change of throttle does not."""
+    if len(log_pitch) < 3:
+        return log_pitch
+    held = np.ptp(sliding_window_view(log_pitch, 3), axis=1) < SPEED_GAP / 2
+    return log_pitch[1:-1][held] if held.any() else log_pitch
+
+
+def _medians(group: Numbers, values: Floats) -> Floats:
     sizes = np.bincount(group)
     return values[np.lexsort((values, group))].take(np.cumsum(sizes) - (sizes + 1) // 2, mode="clip")
 

@@ -14,11 +14,12 @@ from shaftline.models.gate import State
 from shaftline.models.model import Judgement
 from shaftline.recording import Floats
 
-# Neighbouring windows err together, so none counts for more than 20 to 1, and it takes four of those to turn.
+# Neighbouring windows err together, so none counts for more than 20 to 1, and it takes five of those to turn.
 MOST_NATS = 3.0
-DRIFT_NATS = 0.5
+DRIFT_NATS = 1.0  # faults are rarer than in training: odds under 3 to 1 build no case
 TURNING_NATS = 9.5
 DOUBT_COUNT = 6
+LEAST_LEAD = 0.05  # of the way from chance to certainty
 FINDINGS_KEPT = 200
 DOUBTS = {
     State.DEAD_SENSOR: ("dead sensor", "{} is flat; check the sensor's cable and power"),
@@ -104,9 +105,15 @@ class Tally:
         faulty = self._past_faults + self._episode + (Sums() if self.fault is None else self._run)
         if faulty.windows:
             return Outcome(self._worst(faulty), faulty)
-        if self._all.windows <= 2 * sum(self.states[doubt] for doubt in DOUBTS):
+        if not self.mostly_judged:
             return Outcome(None, self._all)
-        return Outcome(int(np.argmax(self._all.nats)), self._all)
+        leader, chance = int(np.argmax(self._all.nats)), 1 / len(self._card.labels)
+        stands_out = np.max(self._all.probabilities) / self._all.windows > chance + LEAST_LEAD * (1 - chance)
+        return Outcome(leader if stands_out else None, self._all)
+
+    @property
+    def mostly_judged(self) -> bool:
+        return self._all.windows > 2 * sum(self.states[doubt] for doubt in DOUBTS)
 
     def doubt(self, state: State) -> str:
         """In words, naming the input that was doubted most."""

@@ -32,7 +32,10 @@ def verdict(name: str, card: Card, tally: Tally, evidence: tuple[Evidence, ...])
     label, sums = tally.outcome()
     judged_s, idle_s = (tally.states[state] * card.window_s for state in (State.JUDGED, State.IDLE))
     undetermined_s = sum(tally.states[doubt] for doubt in DOUBTS) * card.window_s
-    score = sums.score / sums.windows if card.healthy_only and label is not None else None
+    timeline, score = tally.timeline.spans(), None
+    if card.healthy_only and label is not None:  # a change of throttle scores high for one window, hence the median
+        usual = np.median([span.score for span in timeline if span.score is not None])
+        score = float(usual if label == tally.healthy else sums.score / sums.windows)
     if label is None:
         status, sentences = Status.UNDETERMINED, [f"Cannot tell: {_why_not(card, tally)}"]
     else:
@@ -63,7 +66,7 @@ def verdict(name: str, card: Card, tally: Tally, evidence: tuple[Evidence, ...])
         idle_s=idle_s,
         undetermined_s=undetermined_s,
         evidence=evidence,
-        timeline=tally.timeline.spans(),
+        timeline=timeline,
     )
 
 
@@ -73,7 +76,8 @@ def _judged(card: Card, tally: Tally, label: int, score: float | None) -> tuple[
         return Status.UNDETERMINED, [f"Most like {card.labels[label]}", doubt]
     against = "" if score is None else f" (score {score:.2f}, threshold {card.calibration.threshold:.2f})"
     if label == tally.healthy:
-        known = f"No sign of the faults that the model knows: {', '.join(card.labels[k] for k in range(len(card.labels)) if k != label)}"
+        faults = ", ".join(name for k, name in enumerate(card.labels) if k != label)
+        known = f"No sign of the faults that the model knows: {faults}"
         return Status.HEALTHY, [f"Like the healthy recordings{against}" if card.healthy_only else known]
     found = f"Unlike the healthy recordings{against}" if card.healthy_only else f"Found {card.labels[label]}"
     if tally.first_onset_s is not None:
@@ -84,6 +88,8 @@ def _judged(card: Card, tally: Tally, label: int, score: float | None) -> tuple[
 def _why_not(card: Card, tally: Tally) -> str:
     if not tally.states.total():
         return f"the recording is shorter than the model's window; record at least {card.window_s:g} s without a gap"
+    if tally.mostly_judged:
+        return "no label is much likelier than chance; record for longer, or train on more recordings like this one"
     if not any(tally.states[doubt] for doubt in DOUBTS):
         return "the machine is idle or the recording is silent; record it running"
     return tally.doubt(max(DOUBTS, key=tally.states.__getitem__))
