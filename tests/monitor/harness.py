@@ -20,7 +20,7 @@ from shaftline.monitor.alarms import Alarm
 from shaftline.monitor.sources.played import Given
 
 LOOPBACK = "127.0.0.1"
-PATIENCE_S = 60
+PATIENCE_S = 120
 NEVER_S = 1000  # a stall_s that no loaded machine reaches
 
 

@@ -10,7 +10,7 @@ from monitor.harness import played, running, state_of, story, vessel_of, wait_fo
 
 import shaftline
 from shaftline import files
-from shaftline.monitor.ready_made import replay_vessel
+from shaftline.monitor.ready_made import demo_vessel, replay_vessel
 
 
 def told(changes):
@@ -91,6 +91,14 @@ def test_a_fault_is_the_state_and_its_waveform_is_the_recording_around_it(faulty
     assert kept.samples == pytest.approx(faulty_drive.samples[:, first : first + kept.samples.shape[1]], abs=1e-4)
     assert alarm.evidence["bridge"]["open_switches"] == ("A+",)
     assert "58%" in alarm.evidence["advice"]["summary"]  # 1 / sqrt(3), with one leg of six lost
+
+
+def test_the_demo_raises_the_faults_that_it_simulates_and_no_others(tmp_path):
+    vessel = demo_vessel(tmp_path)
+    with running(vessel.model_copy(update={"dashboard": vessel.dashboard.changed({"enabled": False})})) as monitor:
+        wait_for(lambda: len(monitor.board.standing) >= 3)
+        raised = [(alarm.asset, alarm.alarm, round(alarm.onset_s, -1)) for alarm in monitor.board.standing]
+    assert raised == [("port drive", "B-", 10), ("bow thruster", "fully-broken", 20), ("starboard pod", "fouled", 30)]
 
 
 def test_the_command_prints_json_lines_and_nothing_else(faulty_drive, shaftline_command, tmp_path):

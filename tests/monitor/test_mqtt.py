@@ -63,7 +63,7 @@ def test_alarms_wait_for_the_broker_across_a_restart_and_go_once(faulty_drive, t
                 wait_for(lambda runs=runs: subscriber.texts("/status").count("online") == runs)
             wait_for(lambda runs=runs: subscriber.texts("/status").count("offline") == runs)
             history = History(tmp_path / "history", budget_bytes=1 << 28)
-            history.save([], [], {"mqtt": "0"})  # as if it had died before the broker's confirmation
+            history.jot("mqtt", "0")  # as if it had died before the broker's confirmation
             history.close()
         assert story(subscriber.objects("/alarms")) == [("A+", "raised")]
 

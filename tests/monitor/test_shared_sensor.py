@@ -59,19 +59,21 @@ def models(thruster_data, tmp_path_factory):
     return {"model": folder / "together.onnx", "solo_model": folder / "solo.onnx"}
 
 
-def watched(plan, models, *, broken, reported=True, table="shared"):
+def watched(plan, models, *, broken, reported=True, table="shared", gain=1):
     """The alarms raised and the last statuses, with the test keeping the clock of both sound and commands."""
     recording = mixed(plan, broken, seed=100)
     asset = {"thrusters": THRUSTERS, **models} if table == "shared" else {"model": models["solo_model"], "servo": 1}
     link = {"endpoint": f"udpout:{LOOPBACK}:{free_port()}"}
     with Monitor(vessel_of(recording, mavlink=link, **{table: {"rov": {"source": "in", **asset}}})) as monitor:
-        board = threading.Thread(target=monitor.board.run)
+        board = threading.Thread(target=monitor.board.run, daemon=True)
         board.start()
         for number, block in enumerate(recording.blocks(round(REPORT_S * RATE_HZ))):
             if reported:
                 monitor.commands.add(block.start_s + 0.03, frozenset(plan[int(number * REPORT_S / STEP_S + 1e-6)]))
             end_s = block.start_s + REPORT_S
-            monitor.assets["rov"].take(0, Delivery(recording.header, Block(block.samples, block.start_s), end_s, end_s))
+            monitor.assets["rov"].take(
+                0, Delivery(recording.header, Block(gain * block.samples, block.start_s), end_s, end_s)
+            )
         monitor.board.close()
         board.join()
         raised = [(c["asset"], c["alarm"]) for c in monitor.board.changes(after=0) if c["state"] == "raised"]
@@ -104,6 +106,12 @@ def test_without_commands_no_thruster_is_named(models):
     raised, _ = watched([{5}] * 8, models, broken=5, reported=False)
     assert ("rov", "commands lost") in raised
     assert {asset for asset, _ in raised} == {"rov"}
+
+
+def test_a_silent_hydrophone_leaves_every_thruster_without_a_signal(models):
+    raised, statuses = watched([ALL, ALL, {1}], models, broken=5, gain=0)
+    assert raised == [("rov", "source silent")]
+    assert {status["state"] for status in statuses.values()} == {"no signal"}
 
 
 def test_a_stopped_thruster_is_not_blamed_for_what_its_own_sensor_hears(models):

@@ -19,7 +19,7 @@ def demo(
         print("Training a model on simulated thrusters; the first run also compiles the simulators.", file=sys.stderr)
         from shaftline.monitor.ready_made import demo_vessel
 
-        watch(demo_vessel(out), port=port or 0, note="Faults will appear after 10, 20 and 40 s.")
+        watch(demo_vessel(out), port=port or 0, note="Faults will appear after 10, 20 and 30 s.")
         return
     print("Simulating a ship's drive; the first run also compiles the simulator.", file=sys.stderr)
     from shaftline.demo import run_demo

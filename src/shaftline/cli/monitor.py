@@ -1,5 +1,6 @@
 """`shaftline monitor`."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -95,6 +96,8 @@ def watch(vessel: "Vessel", *, fast: bool = False, as_json: bool = False, port: 
         for alarm in running.board.standing:
             state = "active" if alarm.active else "cleared but not acknowledged"
             tell(f"From an earlier run, {state}: {alarm.asset}: {alarm.alarm}, raised {alarm.raised_at}")
+        gc.freeze()  # a collection that walked all the libraries' objects would hold up an alarm by 100 ms
+        sys.setswitchinterval(0.001)  # an alarm passes through four threads
         running.run(on_end=stays)
     if running.failures:
         raise InputError(printable(running.failures[0]))

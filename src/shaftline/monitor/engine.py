@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from shaftline.errors import InputError
 from shaftline.monitor.assets.asset import Asset, State
-from shaftline.monitor.assets.drive import Drive
+from shaftline.monitor.assets.drive import Drive, advise_ahead
 from shaftline.monitor.assets.sensed import Sensed
 from shaftline.monitor.board import Board
 from shaftline.monitor.commands import Commands
@@ -54,6 +54,8 @@ class Monitor:
             }
             self._takers: dict[Feed, list[tuple[Sensed, int]]] = {}
             self.assets: dict[str, Asset] = {asset.name: asset for one in self._build() for asset in one.assets}
+            if vessel.drives and not fast:
+                advise_ahead()
             self.outputs: list[Output] = []
             for output in configured_outputs(self):
                 opened.callback(output.close)

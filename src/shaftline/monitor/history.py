@@ -113,6 +113,15 @@ class History:
 
         self._write(insert)
 
+    def jot(self, key: str, value: str) -> None:
+        """A note that does not wait for the disk, so delays no alarm. It outlives a crash, if not a power cut."""
+        with self._lock:
+            self._db.execute("pragma synchronous = normal")
+            try:
+                self.save([], [], {key: value})
+            finally:
+                self._db.execute("pragma synchronous = full")
+
     def save_waveform(self, alarm_id: int, waveform: Recording) -> None:
         """The oldest waveforms make way for it. On a full disk it is left out: the reserve is for alarms."""
         samples = waveform.samples.astype("<f4").tobytes()

@@ -10,6 +10,7 @@ from shaftline.files import open_source
 from shaftline.monitor.fields import as_name
 from shaftline.monitor.settings import OWN_NAME, Vessel
 from shaftline.monitor.sources.played import Given
+from shaftline.optional import require
 
 DEMO_DRIVES: dict[str, dict[str, Any]] = {
     "port drive": {"fault": "B-", "at_s": 10},
@@ -19,7 +20,7 @@ DEMO_THRUSTERS: dict[str, dict[str, Any]] = {
     "bow thruster": {"pwm_us": 1650, "fault": "fully-broken", "at_s": 20},
     "stern thruster": {"pwm_us": 1400},
     "port pod": {"pwm_us": 1700},
-    "starboard pod": {"pwm_us": 1600, "fault": "fouled", "at_s": 40},
+    "starboard pod": {"pwm_us": 1600, "fault": "fouled", "at_s": 30},
 }
 
 
@@ -49,6 +50,7 @@ def demo_vessel(folder: Path) -> Vessel:
     from shaftline.datasets import DataSet
     from shaftline.simulation.thruster import thruster_runs
 
+    require("fastapi", extra="monitor", purpose="The live demo")
     model = folder / "simulated-thruster.onnx"
     train(DataSet.from_runs(thruster_runs(pwm_us=(1400, 1600, 1650, 1700), duration_s=4, seed=1)), model)
     machines = [("drive", DEMO_DRIVES), ("thruster", DEMO_THRUSTERS)]

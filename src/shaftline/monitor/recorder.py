@@ -50,6 +50,7 @@ def record(
     recordings, trouble = _capture(vessel, names, duration_s, stopped)
     if len(recordings) < len(names):
         raise InputError(f"{trouble or 'stopped before the first sample'}; nothing was recorded")
+    recordings = {name: Recording.from_source(select(one, channels)) for name, one in recordings.items()}
     now = datetime.now(UTC)
     stem = f"{now:%Y%m%d-%H%M%S}-{_plain(label)}-{os.urandom(2).hex()}"
     rows = []
@@ -63,7 +64,7 @@ def record(
         rows.append({"file": file, "label": label.strip(), "recording": stem, **sensor, **columns, **marks})
     earlier, paths = _rows_of(folder), [folder / str(row["file"]) for row in rows]
     for recording, path in zip(recordings.values(), paths, strict=True):
-        files.write(select(recording, channels), path)
+        files.write(recording, path)
     manifest = folder / MANIFEST
     if manifest.exists() and (text := files.read_text(manifest)) != _table(earlier):
         write_text(folder / f"{MANIFEST}.{stem}.bak", text)  # a typed one may hold comments, which are not carried over

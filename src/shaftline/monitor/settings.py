@@ -33,7 +33,7 @@ Servo = Annotated[int, Field(ge=1, le=16)]
 
 class AssetSettings(Settings):
     source: Annotated[tuple[Annotated[str, Lower], ...], OneOrMore, Field(min_length=1)]
-    channels: str | tuple[str, ...] | None = None
+    channels: str | tuple[str, ...] | dict[str, str] | None = None
     """As `--channels` takes them."""
 
 

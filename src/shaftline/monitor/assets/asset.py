@@ -48,6 +48,7 @@ class Asset:
 
     def __init__(self, name: str, board: Board) -> None:
         self.name, self._board = name, board
+        self.sensed_by = name  # the asset that has the alarms about its sources
         self.conditions = Conditions(name, board)
         self.activity = Activity(State.STARTING, "Waiting for enough samples to judge.")
         self.tapes: Sequence[Tape] = ()
@@ -62,10 +63,12 @@ class Asset:
         return at_s + time.monotonic() - then
 
     def status(self) -> dict[str, Any]:
-        alarms = [alarm for alarm in self._board.standing if alarm.asset == self.name]
+        standing = self._board.standing
+        alarms = [alarm for alarm in standing if alarm.asset == self.name]
         state, reason, health = self.activity
         for kind, its_state in _STATES.items():
-            if causes := [alarm.reason for alarm in alarms if alarm.active and alarm.kind == kind]:
+            owner = self.sensed_by if kind is Kind.SOURCE else self.name
+            if causes := [a.reason for a in standing if a.active and (a.asset, a.kind) == (owner, kind)]:
                 state, reason = its_state, " ".join(causes)
                 break
         return {

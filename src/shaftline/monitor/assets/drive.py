@@ -96,7 +96,13 @@ class Drive(Sensed):
         return float(peaks.min() / peaks.max()) if peaks.any() else None
 
 
-@lru_cache(maxsize=64)
+def advise_ahead() -> None:
+    """Work out the advice for each single switch, so that the likeliest alarms do not wait for it."""
+    for switch in SWITCHES:
+        _advice((switch,), "isolated")
+
+
+@lru_cache(maxsize=128)
 def _advice(open_switches: tuple[str, ...], neutrals: str) -> dict[str, Any]:
     advice = asdict(recover(open_switches, neutrals=neutrals))
     return {**advice, "strategies": [{**one, "means": STRATEGIES[one["name"]]} for one in advice["strategies"]]}

@@ -25,9 +25,9 @@ class Heard(Asset):
     kind = "thruster"
     health_means = Listener.HEALTH_MEANS
 
-    def __init__(self, name: str, board: Board, model: ReportingModel) -> None:
+    def __init__(self, name: str, vehicle: str, board: Board, model: ReportingModel) -> None:
         super().__init__(name, board)
-        self.listener = Listener(self, model)
+        self.sensed_by, self.listener = vehicle, Listener(self, model)
 
     def evidence(self) -> dict[str, Any]:
         return self.listener.evidence()
@@ -55,7 +55,9 @@ class Vehicle(Sensed):
         super().__init__(name, settings, board)
         self._commands = commands
         self._listener = Listener(self, models[0])
-        self._thrusters = {servo: Heard(thruster, board, models[1]) for thruster, servo in settings.thrusters.items()}
+        self._thrusters = {
+            servo: Heard(thruster, name, board, models[1]) for thruster, servo in settings.thrusters.items()
+        }
         self._listeners = [self._listener, *(thruster.listener for thruster in self._thrusters.values())]
         self._masked = Activity(State.SHARED, f"Judged only while it runs alone; until then, see {name}.")
         self._held: deque[Delivery] = deque()

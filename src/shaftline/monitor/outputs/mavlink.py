@@ -26,6 +26,7 @@ TEXT_LENGTH, NAME_LENGTH = 50, 10
 ALARMS_NAME = "SL_ALARMS"
 BEAT_S = 1.0
 REMIND_S = 30.0  # a datagram may be lost, and a ground station may connect late
+MOST_OVERDUE = 32  # changes told to a link that returns; reminders tell what still matters of the rest
 POLL_S = 0.025
 SERVO_INTERVAL_US = 100_000
 UNUSED_US = (0, 65535)
@@ -49,27 +50,29 @@ class Mavlink(Output):
         self._link.close()
 
     def run(self, finished: Event) -> None:
-        beat_at, remind_at, last = 0.0, 0.0, False
+        beat_at, remind_at, failed_at, last = 0.0, 0.0, 0.0, False
         while not last:
             last = finished.is_set()
             try:
                 if data := self._link.read(0 if last else POLL_S):
                     self._listen(data)
-                    self.report(None)
                 if not self._link.has_peer:
                     continue
                 if (now := time.monotonic()) >= beat_at:
                     beat_at = now + BEAT_S
                     self._beat(now)
+                if now - failed_at > 3 * BEAT_S:  # a refused datagram comes to light only later
+                    self.report(None)
                 if now >= remind_at and self._sent == self._board.announced:
                     self._remind()
                     remind_at = now + REMIND_S
-                for change in self._board.changes(after=self._sent):
+                for change in self._board.changes(after=max(self._sent, self._board.announced - MOST_OVERDUE)):
                     self._say(change["asset"], change["alarm"], change["kind"], change["state"])
                     self._sent, remind_at = change["change"], remind_at or now + REMIND_S
             except (OSError, UnicodeError) as error:
                 self.report(f"{self._settings.endpoint}: {error}; trying again")
                 self._link.reset()
+                failed_at = time.monotonic()
                 finished.wait(BEAT_S)
 
     def _listen(self, data: bytes) -> None:
@@ -105,11 +108,11 @@ class Mavlink(Output):
     def _remind(self) -> None:
         for alarm in self._board.standing:
             if alarm.active and alarm.acknowledged_at is None:
-                self._say(alarm.asset, alarm.alarm, alarm.kind, "still")
+                self._say(alarm.asset, alarm.alarm, alarm.kind, "persists")
 
     def _say(self, asset: str, condition: str, kind: str, state: str) -> None:
         severity = common.MAV_SEVERITY_CRITICAL if kind == Kind.FAULT else common.MAV_SEVERITY_WARNING
-        urgent = state in ("raised", "still")
+        urgent = state in ("raised", "persists")
         text = status_text(asset, condition, kind, state)
         self._mav.statustext_send(severity if urgent else common.MAV_SEVERITY_INFO, text.encode())
 
@@ -120,8 +123,8 @@ def status_text(asset: str, condition: str, kind: str, state: str) -> str:
     >>> status_text("port", "A+", "fault", "raised")
     'port: fault A+'
     """
-    before = ("still " if state == "still" else "") + ("fault " if kind == Kind.FAULT else "")
-    after = f" {state}" if state in ("cleared", "acknowledged") else ""
+    before = "fault " if kind == Kind.FAULT else ""
+    after = "" if state == "raised" else f" {state}"
     asset, condition, room = _ascii(asset), _ascii(condition), TEXT_LENGTH - len(f": {before}{after}")
     asset = asset[: max(room - len(condition), room // 2)]
     return f"{asset}: {before}{condition[: room - len(asset)]}{after}"

@@ -92,7 +92,7 @@ class Mqtt(Output):
 
     def _keep_place(self) -> None:
         with suppress(sqlite3.Error):  # the board raises the alarm about the disk
-            self._board.history.save([], [], {PLACE: str(self._sent)})
+            self._board.history.jot(PLACE, str(self._sent))
 
     def _publish_states(self, link: "_Link", published: dict[str, Any]) -> None:
         for status in self._monitor.statuses():
