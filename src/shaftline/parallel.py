@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,6 +23,8 @@ Result = TypeVar("Result")
 QUIET_S = 1.0  # work that ends sooner shows no bar
 WORTH_PROCESSES_S = 8.0  # starting them takes a second or two
 TASKS_AHEAD = 4  # for each worker: enough to keep it busy, few enough to bound memory
+
+_elsewhere: ContextVar[tuple[Executor, int] | None] = ContextVar("elsewhere", default=None)
 
 
 def parallel_map(
@@ -44,6 +47,16 @@ def parallel_map(
     """
     results = _results(function, items, jobs, recall or (lambda _: None), executor)
     return progress(results, total=len(items), description=description)
+
+
+@contextmanager
+def running_on(executor: Executor, *, workers: int) -> Iterator[None]:
+    """Within the block, every parallel map gives its work to `executor`."""
+    token = _elsewhere.set((executor, workers))
+    try:
+        yield
+    finally:
+        _elsewhere.reset(token)
 
 
 def progress(steps: Iterable[Result], *, total: int, description: str) -> Iterator[Result]:
@@ -89,7 +102,7 @@ def _results(
     recall: Callable[[Item], Result | None],
     executor: Executor | None,
 ) -> Iterator[Result]:
-    workers = jobs or _cores()
+    executor, workers = _elsewhere.get() or (executor, jobs or _cores())
     waiting = deque(items)
     spent_s: list[float] = []
     while waiting and executor is None and (workers == 1 or (jobs is None and not _worth_it(spent_s, len(waiting)))):
