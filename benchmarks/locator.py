@@ -26,6 +26,14 @@ from shaftline.training.locator.scenes import cruising_scene, manoeuvring_scene,
 from shaftline.windings import PHASES
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+MOST_RIPPLE_PU = 0.4  # more, once aliased, is louder than the noise that a row states; those drives get their own row
+
+
+def ripple_pu(drive):
+    """Peak-to-peak PWM ripple at worst, over the rated current."""
+    machine, inverter = drive.machine, drive.inverter
+    inductance_h = machine.inductance_xy_h if machine.phases == 6 else machine.inductance_d_h
+    return inverter.dc_voltage_v / (8 * inverter.switching_hz * inductance_h * machine.rated_current_a)
 
 
 def noisy(random, currents, rms, snr_db):
@@ -37,17 +45,13 @@ def recording_of(currents, rate_hz, *, two_probes=False):
     return shaftline.Recording(currents[probes], rate_hz=rate_hz, channels=[PHASES[probe] for probe in probes])
 
 
-def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db, observer=False):
+def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db, observer=False, heavy_ripple=False):
     """A steady drive whose switches open after four to five of its twelve cycles. Half have two probes a set."""
     index, phases, fault = case
     random = np.random.default_rng([seed, phases, index])
-    scene = cruising_scene(
-        random,
-        phases=phases,
-        torque_pu=random.uniform(*torque_pu),
-        samples_per_cycle=log_uniform(random, *samples_per_cycle),
-        cycles=12,
-    )
+    load = {"torque_pu": random.uniform(*torque_pu), "samples_per_cycle": log_uniform(random, *samples_per_cycle)}
+    scenes = (cruising_scene(random, phases=phases, cycles=12, **load) for _ in range(1000))
+    scene = next(scene for scene in scenes if (ripple_pu(scene.drive) > MOST_RIPPLE_PU) == heavy_ripple)
     if observer:
         scene = replace(scene, drive=with_observer(random, scene.drive))
     fault_s, rate_hz = random.uniform(4, 5) * scene.period_s, scene.drive.sensors.rate_hz
@@ -123,7 +127,7 @@ def manoeuvre_case(index, *, seed):
         "duration_s": scene.duration_s,
         "running_s": running.sum() / rate_hz,
         "judged_s": (judged & running).sum() / rate_hz,
-        "status": diagnosis.status,
+        "status": "fault" if any(finding.status == "fault" for finding in diagnosis.findings) else diagnosis.status,
         "rule": bool(normalised_current_rule(currents, rate_hz, scene.period_s / np.maximum(speed_pu, 0.01))),
     }
 
@@ -176,9 +180,10 @@ def main(seed: int = 2, only: str | None = None, jobs: int | None = None):
             fine = {"seed": seed, "samples_per_cycle": (100, 200), "snr_db": 30}
             faults("Single faults, finely sampled", phases, singles, 600, jobs, torque_pu=(0.2, 1), **fine)
         if only in (None, "hard"):
-            faults("Light load", phases, every, 546, jobs, torque_pu=(0.05, 0.2), **wide)
-            faults("Flux observer", phases, every, 546, jobs, torque_pu=(0.2, 1), observer=True, **wide)
-            faults("Braking", phases, every, 546, jobs, torque_pu=(-1, -0.2), **wide)
+            faults("Light load", phases, every, 312, jobs, torque_pu=(0.05, 0.2), **wide)
+            faults("Heavy ripple", phases, every, 312, jobs, torque_pu=(0.2, 1), heavy_ripple=True, **wide)
+            faults("Flux observer", phases, every, 312, jobs, torque_pu=(0.2, 1), observer=True, **wide)
+            faults("Braking", phases, every, 312, jobs, torque_pu=(-1, -0.2), **wide)
     if only in (None, "alarms"):
         false_alarms(seed, jobs)
     if only in (None, "measured") and SHARED.is_dir():

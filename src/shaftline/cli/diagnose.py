@@ -2,13 +2,15 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shaftline.cli.options import Channels, Join, Json, Rate, Report
+from shaftline.cli.options import Channels, Join, Json, Rate, Report, Scheduler
+from shaftline.cli.train import Jobs
 
 if TYPE_CHECKING:
     from shaftline.findings import Diagnosis
@@ -27,26 +29,45 @@ def diagnose(
     join: Join = False,
     as_json: Json = False,
     report: Report = None,
+    summary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv|.parquet", help="One table, and a page beside it. Such a run can be resumed."),
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Name the open switches in phase currents or, with a model, judge a propeller.
 
     Exit status: 0 healthy, 3 a fault, 4 undetermined, 2 bad input.
     """
     from shaftline import api, fleet
+    from shaftline.cluster import on_cluster
     from shaftline.reports.terminal import describe_diagnosis, printable
 
+    journal = None
+    if summary:
+        from shaftline.fleet.summary import journal_for, write_summary
+
+        journal = journal_for(summary)
     loaded = api.load_model(model) if model else None
     options: dict[str, Any] = {"rate_hz": rate, "channels": channels}
-    inputs: list[Any] = [paths] if join else fleet.recordings_in(paths)
+    inputs: list[Any] = [paths] if join else fleet.recordings_in(paths, leave_out=summary)
     judged = []
-    for recording, diagnosis in zip(inputs, fleet.diagnose_all(inputs, loaded, **options), strict=True):
-        judged.append((recording, diagnosis))
-        if diagnosis.status == "error":
-            print(f"error: {printable(diagnosis.reason)}", file=sys.stderr)
-        if as_json:
-            print(json.dumps(diagnosis.to_dict()), flush=True)
-        elif diagnosis.status != "error":
-            print(describe_diagnosis(diagnosis), flush=True)
+    with on_cluster(scheduler):
+        diagnoses = fleet.diagnose_all(inputs, loaded, jobs=jobs, journal=journal, **options)
+        for recording, diagnosis in zip(inputs, diagnoses, strict=True):
+            judged.append((recording, diagnosis))
+            if diagnosis.status == "error":
+                print(f"error: {printable(diagnosis.reason)}", file=sys.stderr)
+            if as_json:
+                print(json.dumps(diagnosis.to_dict()), flush=True)
+            elif diagnosis.status != "error" and not summary:
+                print(describe_diagnosis(diagnosis), flush=True)
+    if summary:
+        page = write_summary([diagnosis for _, diagnosis in judged], summary)
+        counts = Counter(str(diagnosis.status) for _, diagnosis in judged)
+        tally = ", ".join(f"{counts[status]} {status}" for status in EXIT_CODES if counts[status])
+        print(f"{summary} and {page}: {tally}", file=sys.stderr if as_json else sys.stdout)
     if report:
         write_report(report, judged, loaded, options)
     statuses = {diagnosis.status for _, diagnosis in judged}

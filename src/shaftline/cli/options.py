@@ -25,4 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text."
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", callback=_web_page, help="Also write an HTML report.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]

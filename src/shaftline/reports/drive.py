@@ -15,6 +15,7 @@ from shaftline.findings import Diagnosis, Status
 from shaftline.recording import Source
 from shaftline.reports.bridge import bridge_svg
 from shaftline.reports.drive_plots import Marks, currents_figure, excerpt, vector_figure
+from shaftline.reports.overview import severity
 from shaftline.reports.page import render
 from shaftline.switches import with_paper_name
 from shaftline.windings import SETS
@@ -28,10 +29,9 @@ def render_drive_diagnoses(judged: Sequence[tuple[Input, Diagnosis]], **reading:
 
     `reading` holds the options with which the recordings were read.
     """
-    order = [Status.FAULT, Status.UNDETERMINED, Status.ERROR, Status.HEALTHY]
     sections: list[dict[str, Any]] = []
     with warnings.catch_warnings(action="ignore", category=ShaftlineWarning):  # given when first read
-        for recording, diagnosis in sorted(judged, key=lambda pair: order.index(pair[1].status)):
+        for recording, diagnosis in sorted(judged, key=lambda pair: severity(pair[1])):
             illustrated = len(sections) < MOST_ILLUSTRATED and diagnosis.status is not Status.ERROR
             sections.append(
                 section(diagnosis, phase_currents(open_source(recording, **reading)) if illustrated else None)

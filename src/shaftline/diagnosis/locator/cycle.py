@@ -13,7 +13,7 @@ from shaftline.diagnosis.locator.history import History
 from shaftline.recording import Floats
 from shaftline.windings import AXES_RAD
 
-SHORTEST_CYCLE = 13  # samples: a margin under the 16 that are promised
+SHORTEST_CYCLE = 12  # samples: a margin under the 16 that are promised
 POINTS = 16
 GRID = 1.04  # between candidate periods
 NEARBY = GRID ** np.arange(-12.0, 13.0)

@@ -51,13 +51,15 @@ class SwitchLocator:
         self._checks = [SetCheck(phases, probes) for phases, probes in measured.items() if probes]
         self._judges = [SetJudge(phases, shipped_graph()) for phases, probes in measured.items() if probes]
         self._trip = TripCheck()
+        self._stall: str | None = None
         self._watcher: Watcher | None = None
         self._findings: dict[str, list[Finding]] = {}
         self._samples = self._stretch_samples = 0
         self._stretch_start_s = self._running_since_s = math.nan
         self._turning_since_s: float | None = None
         self._last: Look | None = None  # the last checkpoint at which the drive turned
-        self._judged_s = self._highest = 0.0
+        self._judged_s = 0.0
+        self._highest = self._usual = 0.0  # amplitudes: of steady running, and the last before a fault
         self._convinced = False
         self._frequency_hz: float | None = None
         self._least_sure = -math.inf  # the highest log-odds of an open switch at a steady checkpoint
@@ -92,12 +94,12 @@ class SwitchLocator:
         pending = [check.probe_trouble for check in checks]
         if self._last and self._judged_s < 2 * CONVINCING_CYCLES * self._last.period_s:  # too short for it to last
             pending += [check.balance_trouble for check in checks]
-        pending += [suspicion(switch) for judge in judges for switch in sorted(judge.unexplained)]
+        pending += [suspicion(switch) for judge in judges for switch in judge.unexplained()]
         evidence = Evidence(
             header=self._header,
             findings=tuple(sorted((f for fs in self._findings.values() for f in fs), key=lambda f: f.detected_s)),
-            pending=next(filter(None, pending), None),
-            unseen=tuple(s for j in judges for s in j.switches if j.hidden(s) or s not in j.exercised),
+            pending=next(filter(None, [*pending, self._stall]), None),
+            conducted_s={s: -math.inf if j.hidden(s) else at_s for j in judges for s, at_s in j.conducted_s.items()},
             joined=any(judge.joined for judge in judges),
             unbalance=max(check.unbalance for check in checks),
             duration_s=self._samples / self._header.rate_hz,
@@ -109,17 +111,20 @@ class SwitchLocator:
         return conclude(evidence)
 
     def _judge(self, look: Look) -> Iterator[Finding]:
+        faulty = any(judge.open or judge.idle for judge in self._judges)
         if look.checkpoint:
             self._keep_time(look)
             yield from self._trip.check(look)
-        if look.cycle:
-            yield from self._check_sets(look, look.cycle.amplitude)
+            self._stall = self._trip.stall(look)
+            yield from self._check_sets(look, faulty)
+        named = sum(len(judge.open) for judge in self._judges)
         batch = windows(look.currents)
-        for judge, check, window, odds in zip(
-            self._judges, self._checks, batch, glance(shipped_graph(), batch), strict=True
-        ):
+        odds = glance(shipped_graph(), batch)
+        for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
             if not check.probe_trouble:
-                yield from judge.judge(look, window, odds, self._running_since_s)
+                yield from judge.judge(
+                    look, batch[index], odds[index], running_since_s=self._running_since_s, named=named
+                )
                 if look.cycle and look.cycle.steady:
                     self._least_sure = max(self._least_sure, *judge.log_odds.values())
 
@@ -141,22 +146,21 @@ class SwitchLocator:
                 window_s = LOOK_POINTS / POINTS_PER_CYCLE * look.period_s
                 self._running_since_s = max(look.time_s - 2 * window_s, self._stretch_start_s)
 
-    def _check_sets(self, look: Look, amplitude: float) -> Iterator[Finding]:
-        cycle = look.currents[..., -POINTS_PER_CYCLE:]
-        alternating = cycle - cycle.mean(axis=2, keepdims=True)
-        strays = stray_current(alternating)
-        if look.cycle and look.cycle.steady:
-            self._highest = max(self._highest, amplitude)
-        sound = not any(judge.open or judge.idle for judge in self._judges)
+    def _check_sets(self, look: Look, faulty: bool) -> Iterator[Finding]:
+        cycles = look.currents[..., -POINTS_PER_CYCLE:]
+        alternating = cycles - cycles.mean(axis=2, keepdims=True)
+        strays, amplitudes = stray_current(alternating), np.sqrt(2 * np.square(alternating).mean(axis=(1, 2)))
+        if look.cycle:
+            self._highest = max(self._highest, look.cycle.amplitude * look.cycle.steady)
+            self._usual = self._usual if faulty else look.cycle.amplitude
         for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
-            set_amplitude = math.sqrt(2 * np.square(alternating[index]).mean())
-            if set_amplitude < IDLE_SET * amplitude or amplitude < FAINT * self._highest:
-                continue
-            own_sum = np.square(alternating[index].sum(axis=0)).mean()
-            judge.joined |= own_sum > max(0.02 * set_amplitude**2, 10 * np.square(strays[index]).mean())
-            yield from check.check(look, alternating[index], strays[index], should_balance=sound)
+            amplitude = float(amplitudes[index])
+            if look.cycle and amplitude > IDLE_SET * look.cycle.amplitude > IDLE_SET * FAINT * self._highest:
+                own_sum = np.square(alternating[index].sum(axis=0)).mean()
+                judge.joined |= bool(own_sum > max(0.02 * amplitude**2, 10 * np.square(strays[index]).mean()))
+                yield from check.check(look, cycles[index], strays[index], should_balance=not faulty)
             if not check.probe_trouble:
-                judge.note_conduction(cycle[index], set_amplitude)
+                judge.note_conduction(look, cycles[index], self._usual)
 
     def _keep(self, finding: Finding) -> Finding:
         """Put the finding's times on the sample grid and remember it."""

@@ -12,6 +12,7 @@ from shaftline.recording import Floats
 
 MOST_UNBALANCE = 1.2
 MOST_STRAY = 0.45  # the currents' sum over their RMS; sloppy probes on a sound motor reach 0.2
+MOST_DIRECT = 0.5  # a phase's mean over the amplitude
 FLAT = 0.15  # of the strongest phase
 SURGE = 1.5  # over the usual amplitude
 RISE_CYCLES, FALL_CYCLES = 15, 150  # the time constants with which a new level becomes the usual one
@@ -32,22 +33,24 @@ class SetCheck:
         self.balance_trouble: str | None = None
         self.unbalance = 1.0
 
-    def check(self, look: Look, currents: Floats, stray: Floats, *, should_balance: bool) -> Iterator[Finding]:
-        """`currents` are the set's last cycle, and `stray` is their sum, both without their means."""
+    def check(self, look: Look, cycle: Floats, stray: Floats, *, should_balance: bool) -> Iterator[Finding]:
+        """`cycle` is the set's last one, and `stray` is its sum without the mean."""
+        direct = cycle.mean(axis=1)
+        currents = cycle - direct[:, None]
         rms = np.sqrt(np.square(currents).mean(axis=1))
         stray_share = math.sqrt(np.square(stray).mean() / np.square(rms).mean())
         self._alive |= rms > FLAT * rms.max()
         self.probe_trouble = self._find_bad_probe(currents, rms, stray, stray_share)
-        yield from _tell(self._probe, f"probes {self._phases}", self.probe_trouble, look)
+        yield from self._probe.findings(f"probes {self._phases}", self.probe_trouble, look)
 
         if not should_balance or self.probe_trouble:
             self.balance_trouble = None
         elif look.cycle and look.cycle.mismatch < 0.15:  # over a changing cycle the phases differ anyway
-            self.balance_trouble = self._find_unbalance(currents, stray_share)
+            self.balance_trouble = self._find_unbalance(currents, stray_share) or self._find_offset(direct, rms)
         else:
             self._balance.since_s = None
             return
-        yield from _tell(self._balance, f"unbalance {self._phases}", self.balance_trouble, look)
+        yield from self._balance.findings(f"unbalance {self._phases}", self.balance_trouble, look)
 
     def _find_bad_probe(self, currents: Floats, rms: Floats, stray: Floats, stray_share: float) -> str | None:
         if len(self._measured) == 2:
@@ -98,6 +101,15 @@ class SetCheck:
             )
         return None
 
+    def _find_offset(self, direct: Floats, rms: Floats) -> str | None:
+        share = np.abs(direct) / (math.sqrt(2) * rms.mean())
+        if share.max() <= MOST_DIRECT:
+            return None
+        return (
+            f"Phase {self._phases[share.argmax()]} is offset by {share.max():.0%} of its amplitude. "
+            "Likely causes: a probe that was not zeroed, or an open switch that cannot be located."
+        )
+
 
 class TripCheck:
     """Notices a surge after which all current stops while the machine still turns."""
@@ -120,21 +132,30 @@ class TripCheck:
                 self._tripped = False
                 yield Finding("trip", Status.HEALTHY, look.time_s, look.time_s, 1.0, "The drive runs again.")
 
+    def stall(self, look: Look) -> str | None:
+        """A drive that stands under more than its usual current, with one phase dead, may have an open switch."""
+        for currents in look.currents[..., -POINTS_PER_CYCLE:] if look.cycle is None else ():
+            rms = np.sqrt(np.square(currents).mean(axis=1))
+            if rms.max() > 0.95 * self._usual > 0 and rms.min() < FLAT * rms.max():
+                return (
+                    "The drive ends up standing under more than its running current, with none in one phase. "
+                    "Likely causes: an open switch that stalled the motor, or a jammed shaft."
+                )
+        return None
+
     def _find_trip(self, look: Look) -> Finding | None:
         if look.cycle or not self._usual:
             return None
         currents = look.currents.reshape(-1, look.currents.shape[-1])
         magnitude = np.sqrt(2 * np.square(currents).mean(axis=0))
-        peak, half_cycle = magnitude.max(), POINTS_PER_CYCLE // 2
-        if peak < SURGE * self._usual or magnitude[-half_cycle:].mean() > 0.25 * self._usual:
+        peak, quarter_cycle = magnitude.max(), POINTS_PER_CYCLE // 4
+        if peak < SURGE * self._usual or magnitude[-2 * quarter_cycle :].mean() > 0.25 * self._usual:
             return None
         fell_at = int(np.flatnonzero(magnitude > 0.6 * peak)[-1])
-        before = slice(max(fell_at - half_cycle, 0), fell_at + 1)
-        moved = np.sqrt(2 * np.square(np.diff(currents[:, before][:, ::2])).mean(axis=0)).sum()
-        if (
-            magnitude[fell_at + half_cycle :].max(initial=0) > 0.3 * peak
-            or moved < 0.5 * math.pi * magnitude[before].mean()
-        ):
+        before = slice(max(fell_at - quarter_cycle, 0), fell_at + 1)
+        steps = np.sqrt(2 * np.square(np.diff(currents[:, before])).mean(axis=0))
+        turned = len(steps) and np.median(steps) > 0.6 * math.tau / POINTS_PER_CYCLE * magnitude[before].mean()
+        if not turned or magnitude[fell_at + quarter_cycle :].max(initial=0) > 0.3 * peak:
             return None  # it faded, or it had stopped turning: a stop under control
         at_s = look.time_s - (len(magnitude) - 1 - fell_at) / POINTS_PER_CYCLE * look.period_s
         reason = (
@@ -142,12 +163,3 @@ class TripCheck:
             "trip. Likely causes: a short in the motor, its cable or a switch, or a jammed shaft."
         )
         return Finding("trip", Status.UNDETERMINED, at_s, look.time_s, 0.0, reason)
-
-
-def _tell(evidence: Lasting, condition: str, trouble: str | None, look: Look) -> Iterator[Finding]:
-    if (began_s := evidence.update(trouble is not None, look.time_s, look.period_s)) is None:
-        return
-    if trouble:
-        yield Finding(condition, Status.UNDETERMINED, began_s - look.period_s, look.time_s, 0.0, trouble)
-    else:
-        yield Finding(condition, Status.HEALTHY, began_s, look.time_s, 1.0, "No longer seen.")

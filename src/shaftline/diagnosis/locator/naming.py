@@ -2,26 +2,39 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaftline.diagnosis.locator.lasting import Lasting
 from shaftline.diagnosis.locator.network import study
-from shaftline.diagnosis.locator.watch import Look
+from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE, Look
 from shaftline.findings import Finding, Status
 from shaftline.models.runtime import Graph
 from shaftline.recording import Floats
 from shaftline.switches import opposite, return_path, with_paper_name
 
-# Log-odds, set on simulated drives that neither training nor the benchmark uses.
-CERTAIN = 6.0  # one look names the switch
-LIKELY = 3.0  # names it if it lasts
-SUSPECT = 0.0  # if it lasts, the drive is not called healthy
-VIEW_SPREAD = 2.0  # by how much a glance may fall short of the mean of all views
+# Log-odds, set on simulated drives that neither training nor the benchmark uses. They go by the number of switches
+# already named: the network is trained to be wary of a first, and a third is rare.
+CERTAIN = (3.6, 3.6, 6.0)  # one look names the switch
+LIKELY = (1.5, 0.0, 3.0)  # a mean over LASTING_CYCLES names it
+SUSPECT = -1.0  # if it lasts, the drive is not called healthy
+SOUND = -3.0
+VIEW_SPREAD = 1.5  # by how much a glance may fall short of the mean of all views
+LASTING_CYCLES = 2.0
 
-EXERCISED = 0.3  # of the set's amplitude
+CONDUCTING = 0.3  # of the set's amplitude
+CONFIRMING_CYCLES = 1.0  # a switch that has shown as open for less than this is withdrawn if it conducts again
 EITHER = " or "
+WITHDRAWN = "Withdrawn:"
+
+
+@dataclass
+class _Charge:
+    named_s: float
+    confirmed: bool = False
+    sound: Lasting = field(default_factory=lambda: Lasting(rise=1, fall=0))
 
 
 class SetJudge:
@@ -33,62 +46,78 @@ class SetJudge:
         self.open: set[str] = set()  # named, or one of a pair
         self.idle: set[str] = set()
         self.joined = False  # current has been seen to flow between the neutrals
-        self.exercised: set[str] = set()
-        self.unexplained: set[str] = set()  # looked open, and the drive has not run soundly since
-        self.log_odds: dict[str, float] = dict.fromkeys(self.switches, -math.inf)  # at the last look
-        self._named: dict[str, Lasting] = {}  # by condition: on once it conducts again
-        self._likely = {switch: Lasting(rise=2, fall=0) for switch in self.switches}
+        self.conducted_s = dict.fromkeys(self.switches, -math.inf)  # when each was last seen to
+        self._alarming_s: dict[str, float] = {}  # when each last looked open
+        self.log_odds = dict.fromkeys(self.switches, -math.inf)  # at the last look
+        self._charges: dict[str, _Charge] = {}  # by condition
+        self._lately: list[tuple[float, dict[str, float]]] = []  # the log-odds at the last checkpoints, while turning
         self._suspect = {switch: Lasting(rise=4, fall=5) for switch in self.switches}
-        self._conducting: set[str] = set()
 
     def hidden(self, switch: str) -> bool:
         """True where no current could flow through the switch, sound or not."""
         blocked = not self.joined and {*return_path(switch)} <= self.open | self.idle
         return switch not in self.open and (blocked or switch in self.idle)
 
-    def note_conduction(self, cycle: Floats, amplitude: float) -> None:
-        peaks = np.column_stack([cycle.max(axis=1), -cycle.min(axis=1)]).ravel().tolist()
-        self._conducting = {s for s, peak in zip(self.switches, peaks, strict=True) if peak > EXERCISED * amplitude}
-        self.exercised |= self._conducting
+    def unexplained(self) -> list[str]:
+        """The switches that looked open, if briefly, and have not conducted since."""
+        return [s for s, at_s in self._alarming_s.items() if at_s > self.conducted_s[s] and self._in_question(s)]
+
+    def note_conduction(self, look: Look, cycle: Floats, amplitude: float) -> None:
+        """`cycle` is the set's last one."""
+        carrying = (cycle[:, None, ::-1] * [[1], [-1]] > CONDUCTING * amplitude).reshape(6, -1)
+        for switch, seen, age in zip(self.switches, carrying.any(axis=1), carrying.argmax(axis=1), strict=True):
+            if seen:
+                self.conducted_s[switch] = look.time_s - (age + 1) / POINTS_PER_CYCLE * look.period_s
 
     def judge(
-        self, look: Look, window: NDArray[np.float32], glance: Floats, running_since_s: float
+        self, look: Look, window: NDArray[np.float32], glance: Floats, *, running_since_s: float, named: int
     ) -> Iterator[Finding]:
         self.log_odds = dict(zip(self.switches, glance.tolist(), strict=True))
-        candidates = [
-            s for s, odds in self.log_odds.items() if s not in self.open and odds > SUSPECT and not self.hidden(s)
-        ]
-        if any(self.log_odds[switch] > (LIKELY if look.cycle else CERTAIN) - VIEW_SPREAD for switch in candidates):
+        certain, likely = CERTAIN[min(named, 2)], LIKELY[min(named, 2)]
+        worth_study = (likely if look.cycle else certain) - VIEW_SPREAD
+        ages = None
+        if any(odds > worth_study and self._in_question(switch) for switch, odds in self.log_odds.items()):
             log_odds, ages = study(self._graph, window)
             self.log_odds = dict(zip(self.switches, log_odds.tolist(), strict=True))
-            for switch in sorted(candidates, key=self.log_odds.__getitem__, reverse=True):
-                onset_s = look.time_s - max(float(ages[self.switches.index(switch)]), 0) * look.period_s
-                onset_s = max(onset_s, running_since_s) if switch in self.exercised else running_since_s
-                yield from self._name(switch, look, onset_s)
-        if look.cycle and look.cycle.steady:
-            self.unexplained.clear()
-        self.unexplained.update(switch for switch in candidates if self.log_odds[switch] > SUSPECT)
         if look.checkpoint:
+            self._remember(look)
+        if ages is not None:
+            for switch in sorted(self.switches, key=self.log_odds.__getitem__, reverse=True):
+                if self._in_question(switch) and (
+                    self.log_odds[switch] > certain or self._lasting(switch, look) > likely
+                ):
+                    onset_s = look.time_s - max(float(ages[self.switches.index(switch)]), 0) * look.period_s
+                    ever_conducted = math.isfinite(self.conducted_s[switch])
+                    yield self._name(switch, look, max(onset_s, running_since_s) if ever_conducted else running_since_s)
+
+        self._alarming_s |= {switch: look.time_s for switch, odds in self.log_odds.items() if odds > LIKELY[0]}
+        suspects = {switch for switch, odds in self.log_odds.items() if odds > SUSPECT and self._in_question(switch)}
+        if look.checkpoint:
+            yield from self._follow_suspects(look, suspects if look.cycle else set())
             yield from self._reconsider(look)
 
-    def _name(self, switch: str, look: Look, onset_s: float) -> Iterator[Finding]:
-        log_odds = self.log_odds[switch]
-        if switch in self.open or self.hidden(switch):
-            return
-        if log_odds < CERTAIN:
-            likely_since_s = (
-                self._likely[switch].update(log_odds > LIKELY, look.time_s, look.period_s) if look.cycle else None
-            )
-            if likely_since_s is None or not self._likely[switch].on:
-                return
-            onset_s = min(onset_s, likely_since_s)
+    def _in_question(self, switch: str) -> bool:
+        return switch not in self.open and not self.hidden(switch)
+
+    def _remember(self, look: Look) -> None:
+        self._lately = [*self._lately, (look.time_s, self.log_odds)] if look.cycle else []
+        while len(self._lately) > 3 and self._lately[1][0] <= look.time_s - LASTING_CYCLES * look.period_s:
+            del self._lately[0]
+
+    def _lasting(self, switch: str, look: Look) -> float:
+        """The switch's mean log-odds over the last cycles, if the drive has turned throughout."""
+        if not look.cycle or self._lately[0][0] > look.time_s - LASTING_CYCLES * look.period_s:
+            return -math.inf
+        return sum(log_odds[switch] for _, log_odds in self._lately) / len(self._lately)
+
+    def _name(self, switch: str, look: Look, onset_s: float) -> Finding:
         blamed = sorted([switch, *self._in_series_with(switch)])
         condition = EITHER.join(blamed)
         self.open.update(blamed)
-        self._named[condition] = Lasting(rise=5, fall=0)
+        self._charges[condition] = _Charge(look.time_s)
+        confidence = round(1 / (1 + math.exp(-max(self.log_odds[switch], 0))), 3)
         reason = f"{EITHER.join(map(with_paper_name, blamed))} is open."
-        confidence = round(1 / (1 + math.exp(-log_odds)), 3)
-        yield Finding(condition, Status.FAULT, min(onset_s, look.time_s), look.time_s, confidence, reason)
+        return Finding(condition, Status.FAULT, min(onset_s, look.time_s), look.time_s, confidence, reason)
 
     def _in_series_with(self, switch: str) -> list[str]:
         """With a whole leg out of use, the switch that carries the very same current."""
@@ -97,28 +126,35 @@ class SetJudge:
         pairs = () if self.joined else ((first, second), (second, first))
         return [partner for out, partner in pairs if {out, opposite(out)} <= unused and partner not in unused]
 
+    def _follow_suspects(self, look: Look, suspects: set[str]) -> Iterator[Finding]:
+        for switch, evidence in self._suspect.items():
+            trouble = suspicion(switch) if switch in suspects else None
+            yield from evidence.findings(f"suspect {switch}", trouble, look)
+
     def _reconsider(self, look: Look) -> Iterator[Finding]:
-        """End the faults of switches that conduct again, and begin or end suspicions."""
-        time_s, period_s = look.time_s, look.period_s
-        for switch, log_odds in self.log_odds.items():
-            if log_odds < LIKELY or not look.cycle:
-                self._likely[switch].update(False, time_s, period_s)
-            present = bool(look.cycle) and log_odds > SUSPECT and switch not in self.open and not self.hidden(switch)
-            if (began_s := self._suspect[switch].update(present, time_s, period_s)) is not None:
-                status = Status.UNDETERMINED if present else Status.HEALTHY
-                reason = suspicion(switch) if present else "No longer seen."
-                yield Finding(f"suspect {switch}", status, began_s, time_s, float(not present), reason)
-        for condition, sound in list(self._named.items()):
+        """End the faults of switches that conduct again."""
+        for condition, charge in list(self._charges.items()):
             switches = condition.split(EITHER)
-            conducts = all(s in self._conducting and self.log_odds[s] < -LIKELY for s in switches)
-            if (began_s := sound.update(conducts and bool(look.cycle), time_s, period_s)) is not None:
+            highest = max(self.log_odds[switch] for switch in switches)
+            if (
+                not charge.confirmed
+                and highest > LIKELY[0]
+                and look.time_s > charge.named_s + CONFIRMING_CYCLES * look.period_s
+            ):
+                charge.confirmed, charge.sound = True, Lasting(rise=5, fall=0)
+            conducts = min(self.conducted_s[s] for s in switches) > max(
+                charge.named_s, look.time_s - 1.5 * look.period_s
+            )
+            began_s = charge.sound.update(conducts and highest < SOUND and bool(look.cycle), look)
+            if began_s is not None:
                 self.open.difference_update(switches)
-                del self._named[condition]
-                yield Finding(condition, Status.HEALTHY, began_s, time_s, 1.0, f"{condition} conducts again.")
+                del self._charges[condition]
+                reason = f"{condition} conducts again." if charge.confirmed else f"{WITHDRAWN} {condition} conducts."
+                yield Finding(condition, Status.HEALTHY, began_s, look.time_s, 1.0, reason)
 
 
 def suspicion(switch: str) -> str:
     return (
-        f"The currents are distorted as if {with_paper_name(switch)} were open, but too faintly to be sure. "
-        "Capture for longer, with the motor driving a heavier load."
+        f"The currents are distorted as if {with_paper_name(switch)} were open, but too faintly or briefly to be sure. "
+        "Capture for longer, with the motor driving its load."
     )

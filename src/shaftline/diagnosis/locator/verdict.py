@@ -1,9 +1,10 @@
 """The verdict on a drive, in plain words."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from shaftline.advice import Advice
-from shaftline.diagnosis.locator.naming import EITHER
+from shaftline.diagnosis.locator.naming import EITHER, WITHDRAWN
 from shaftline.findings import Diagnosis, Finding, Status
 from shaftline.recording import Header
 from shaftline.switches import CATEGORIES, SWITCHES, category, with_paper_name
@@ -42,7 +43,7 @@ class Evidence:
     header: Header
     findings: tuple[Finding, ...]
     pending: str | None  # a doubt that the capture ended too soon to settle
-    unseen: tuple[str, ...]
+    conducted_s: dict[str, float]  # when each switch last did
     joined: bool
     unbalance: float
     duration_s: float
@@ -53,8 +54,9 @@ class Evidence:
 
 
 def conclude(evidence: Evidence) -> DriveDiagnosis:
-    latest = {finding.condition: finding for finding in evidence.findings}
-    began = {f.condition: f for f in reversed(evidence.findings) if f.status is not Status.HEALTHY}
+    findings, withdrawn = _without_withdrawn(evidence.findings)
+    latest = {finding.condition: finding for finding in findings}
+    began = {f.condition: f for f in reversed(findings) if f.status is not Status.HEALTHY}
     faults = [began[condition] for condition in sorted(began) if began[condition].status is Status.FAULT]
     doubts = [f for f in began.values() if f.status is Status.UNDETERMINED]
     doubts = [f for f in reversed(doubts) if f.condition != "trip" or latest["trip"].status is not Status.HEALTHY]
@@ -67,7 +69,10 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
     )
     pairs = tuple(tuple(f.condition.split(EITHER)) for f in faults if f.condition not in SWITCHES)
     suspects = [f.condition.removeprefix("suspect ") for f in doubts]
-    unsure = {*evidence.unseen, *sum(pairs, ()), *suspects} - {found.switch for found in named}
+    # Switches often fail together, so what one did before the first fault says nothing of it.
+    since_s = min((fault.onset_s for fault in faults), default=-math.inf)
+    unseen = [switch for switch, at_s in evidence.conducted_s.items() if at_s <= since_s]
+    unsure = {*unseen, *sum(pairs, ()), *suspects} - {found.switch for found in named}
     cannot_tell = tuple(switch for switch in SWITCHES if switch in unsure)
     kind = None if pairs else category(found.switch for found in named)
 
@@ -77,7 +82,7 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
             f for f in doubts if f.condition.startswith(("trip", "probes")) and latest[f.condition].status is f.status
         ]
         reason = _describe_faults(faults, ended_s, kind, cannot_tell, others)
-    elif obstacle := _obstacle(evidence, doubts, cannot_tell):
+    elif obstacle := _obstacle(evidence, doubts + withdrawn[:1], cannot_tell):
         status, confidence, reason = Status.UNDETERMINED, 0.0, obstacle
     else:
         status, confidence, reason = Status.HEALTHY, round(evidence.soundness, 3), _describe_health(evidence)
@@ -96,6 +101,21 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
         judged_s=round(evidence.judged_s, 6),
         frequency_hz=evidence.frequency_hz,
     )
+
+
+def _without_withdrawn(findings: tuple[Finding, ...]) -> tuple[list[Finding], list[Finding]]:
+    """The findings that stand, and as doubts those faults that the next cycles did not bear out."""
+    standing: list[Finding] = []
+    withdrawn = []
+    for finding in findings:
+        if finding.reason.startswith(WITHDRAWN):
+            fault = next(earlier for earlier in reversed(standing) if earlier.condition == finding.condition)
+            standing.remove(fault)
+            reason = f"{fault.condition} seemed open for under a cycle: a gate signal may drop out at times."
+            withdrawn.append(replace(fault, status=Status.UNDETERMINED, reason=reason))
+        else:
+            standing.append(finding)
+    return standing, withdrawn
 
 
 def _phases(header: Header) -> int:

@@ -16,7 +16,7 @@ from shaftline.windings import PHASES
 
 Halves = NDArray[np.float16]
 
-WINDOWS_PER_SCENE = 36
+WINDOWS_PER_FAULT, WINDOWS_PER_SOUND_SCENE = 36, 130  # the few sound windows that mislead are hard to come by
 SOUND = -1.0  # in place of an age
 
 
@@ -52,7 +52,8 @@ def _scene_examples(random: Generator) -> tuple[Halves, Halves]:
     skipped = int(random.integers(length // 2)) if random.random() < 0.15 else 0
     header = Header("scene", rate_hz, tuple(Channel(PHASES[probe]) for probe in probes))
     looks = list(Watcher(header, skipped / rate_hz).looks(currents[probes, skipped:]))
-    looks = [looks[index] for index in random.permutation(len(looks))[: WINDOWS_PER_SCENE * 3 // phases]]
+    most = WINDOWS_PER_FAULT if scene.drive.open_at_s else WINDOWS_PER_SOUND_SCENE
+    looks = [looks[index] for index in random.permutation(len(looks))[: most * 3 // phases]]
     inputs = np.array([windows(look.currents) for look in looks]).reshape(-1, WINDOW_CHANNELS, WINDOW_POINTS)
     ages = np.array([(look.time_s - np.maximum(shows_s, skipped / rate_hz)) / look.period_s for look in looks])
     opens_s = np.array([scene.drive.open_at_s.get(switch, math.inf) for switch in SWITCHES[: 2 * phases]])

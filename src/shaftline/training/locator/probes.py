@@ -34,7 +34,7 @@ def as_recorded(random: Generator, currents: Floats, *, amplitude: float, cycle:
         noise = _low_pass(noise, max(cycle * log_uniform(random, 0.005, 0.05), 0.1))
     currents = currents + noise / noise.std() * amplitude / math.sqrt(2) * 10 ** (-snr_db / 20)
     currents += amplitude * random.normal(
-        0, random.choice([0.005, 0.02, 0.06, 0.3], p=[0.5, 0.3, 0.17, 0.03]), (phases, 1)
+        0, random.choice([0.005, 0.02, 0.06, 0.3], p=[0.5, 0.3, 0.185, 0.015]), (phases, 1)
     )
     if random.random() < 0.1:
         glitches = random.random(currents.shape) < min(0.3 / cycle, 0.01)

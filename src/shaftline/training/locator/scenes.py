@@ -15,6 +15,7 @@ from shaftline.switches import SWITCHES
 from shaftline.windings import PHASES
 
 VISIBLE = 0.1  # of the amplitude
+MIXTURE = {"fault": 0.52, "manoeuvre": 0.2, "fault in manoeuvre": 0.07, "sound": 0.07, "jolts": 0.07, "healed": 0.07}
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,8 @@ def with_faults(scene: Scene, open_at_s: dict[str, float]) -> Scene:
 
 def random_scene(random: Generator) -> Scene:
     """One draw from the mixture that the locator is trained on."""
-    kind = random.choice(
-        ["fault", "manoeuvre", "fault in manoeuvre", "sound", "healed"], p=[0.5, 0.24, 0.08, 0.1, 0.08]
-    )
-    phases = 6 if kind == "healed" or random.random() < 0.35 else 3
+    kind = random.choice(list(MIXTURE), p=list(MIXTURE.values()))
+    phases = 6 if kind == "healed" or random.random() < 0.42 else 3
     samples_per_cycle = log_uniform(random, 15, 260)
     if "manoeuvre" in kind:
         cycles = 70 if kind == "manoeuvre" else 30
@@ -89,6 +88,8 @@ def random_scene(random: Generator) -> Scene:
         )
         fault_s = random.choice([0, random.uniform(1.5, 4.5) * scene.period_s], p=[0.12, 0.88])
 
+    if kind == "jolts":
+        scene = _jolted(random, scene)
     if random.random() < 0.4 and kind != "healed":
         scene = replace(scene, drive=with_observer(random, scene.drive))
     changes: dict[str, dict[str, object]] = {}
@@ -112,6 +113,17 @@ def _random_faults(random: Generator, scene: Scene, at_s: float) -> dict[str, fl
     switches = random.choice(SWITCHES[:among], count, replace=False).tolist()
     spread_s = scene.period_s * random.choice([0, 3], p=[0.75, 0.25])
     return {switch: at_s + spread_s * random.random() * bool(index) for index, switch in enumerate(switches)}
+
+
+def _jolted(random: Generator, scene: Scene) -> Scene:
+    """Torque steps out of steady running: for a moment, the sound drive's best likeness of an open switch."""
+    steps_s = (2.7 * np.arange(1, 16) + random.random(15) / 3) * scene.period_s
+    levels = random.choice([0, 1, -1], 16, p=[0.1, 0.6, 0.3]) * random.uniform(0.1, 1, 16)
+    ramp_s = random.choice([0, log_uniform(random, 0.03, 0.5)]) * scene.period_s
+    command = [(at_s + side * ramp_s, levels[k + side]) for k, at_s in enumerate(steps_s) for side in (0, 1)]
+    speed_pu = random.choice([-1, 1]) * math.tau / scene.period_s / scene.drive.machine.rated_speed_rad_s
+    changes = {"load": {"held_speed_pu": speed_pu}, "control": {"mode": "torque", "command_pu": command}}
+    return replace(scene, drive=scene.drive.changed(changes), duration_s=steps_s[-1] + scene.period_s)
 
 
 def _healed(random: Generator, scene: Scene) -> Scene:

@@ -29,8 +29,8 @@ from shaftline.training.nets.res_bilstm import ResBiLSTM
 SCENES_PER_TASK = 250
 BATCH = 256
 STEPS_PER_ROUND = 500
-FALSE_ALARM_COST = 8.0  # blaming a sound set, against blaming the wrong switch of a faulty one
-LEAST_CHANCE = 0.08  # of drawing an example that the network already gets right, against one that it gets wrong
+FALSE_ALARM_COST = 4.0  # blaming a sound set, against blaming the wrong switch of a faulty one
+LEAST_CHANCE = 0.04  # of drawing an example that the network already gets right, against one that it gets wrong
 
 
 class Locator(nn.Module):
@@ -51,7 +51,7 @@ def fit(windows: Tensor, ages: Tensor, *, steps: int, seed: int) -> Locator:
     locator = Locator().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(locator.parameters(), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.1)
-    chances = torch.ones(len(windows))
+    chances = torch.full((len(windows),), 0.5)
     rounds = math.ceil(steps / STEPS_PER_ROUND)
     for done in progress(range(0, steps, STEPS_PER_ROUND), total=rounds, description="Training"):
         drawn = torch.multinomial(chances, BATCH * min(STEPS_PER_ROUND, steps - done), replacement=True)
@@ -85,7 +85,7 @@ def _losses(log_odds: Tensor, guessed_ages: Tensor, ages: Tensor) -> tuple[Tenso
     return naming.sum(dim=1) * caution, timing.sum(dim=1)
 
 
-def main(out: Path, seed: int = 0, scenes: int = 60_000, steps: int = 60_000) -> None:
+def main(out: Path, seed: int = 0, scenes: int = 50_000, steps: int = 75_000) -> None:
     """Simulate the scenes, train on them, and write the network to OUT."""
     tasks = [range(first, min(first + SCENES_PER_TASK, scenes)) for first in range(0, scenes, SCENES_PER_TASK)]
     parts = list(parallel_map(partial(examples, seed), tasks, description="Simulating", jobs=None))
