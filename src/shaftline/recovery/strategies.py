@@ -1,6 +1,7 @@
 """The strategies for a set of open switches, and what each delivers."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -47,6 +48,11 @@ def recover(open_switches: str | Iterable[str], *, neutrals: str = "isolated") -
     switches = parse_switches(open_switches)
     if not switches:
         raise InputError("no open switch was given; name one or more, such as A+ or A+,Y-")
+    return _advice(switches, neutrals)
+
+
+@lru_cache(maxsize=256)
+def _advice(switches: tuple[str, ...], neutrals: str) -> Advice:
     found = {name: references(name, switches, neutrals=neutrals) for name in STRATEGIES}
     strategies = tuple(_rate(name, currents, switches) for name, currents in found.items() if currents is not None)
     return Advice(switches, neutrals, strategies, _summarise(strategies, neutrals))

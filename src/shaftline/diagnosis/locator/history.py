@@ -10,7 +10,7 @@ from shaftline.windings import PHASES
 HIGHEST_RATE_HZ = 100e3  # a faster source is averaged down to this
 LONGEST_CYCLE_S = 2.0
 CYCLES_KEPT = 3
-LARGEST_APPEND = 1 << 15
+LARGEST_APPEND = 1 << 14
 
 
 class History:
@@ -26,14 +26,10 @@ class History:
         self.longest_cycle = max(LONGEST_CYCLE_S / self.step_s, 1000)
 
         self._kept = math.ceil(CYCLES_KEPT * self.longest_cycle)
-        self._sums = np.zeros((self._kept * 5 // 4 + LARGEST_APPEND + 2, self._phases))
-        self._total = np.zeros(len(self._columns))
-        self._samples = 0
+        self._sums = np.zeros((self._kept * 5 // 4 + LARGEST_APPEND + 2, self._phases + self._phases % 2))
+        self._left_over = np.zeros((len(self._columns), 0))  # samples short of a whole step
         self._first = 0  # the step whose sum is in row 0
-
-    @property
-    def length(self) -> int:
-        return self._samples // self._stride
+        self.length = 0
 
     def time_s(self, step: float) -> float:
         """The time of the last sample before `step`."""
@@ -46,17 +42,21 @@ class History:
             self._sums[: self._kept] = self._sums[row - self._kept : row]
             self._first, row = self._first + row - self._kept, self._kept
 
-        sums = samples.astype(np.float64, order="C")
-        sums[:, 0] += self._total
-        np.cumsum(sums, axis=1, out=sums)
-        whole = sums[:, (-self._samples - 1) % self._stride :: self._stride]
-        rows = self._sums[row : row + whole.shape[1]]
-        rows[:, self._columns] = whole.T
+        if self._left_over.size:
+            samples = np.hstack([self._left_over, samples])
+        count = samples.shape[1] // self._stride
+        whole, self._left_over = samples[:, : count * self._stride], samples[:, count * self._stride :].copy()
+        if self._stride > 1:
+            whole = whole.reshape(len(whole), count, self._stride) @ np.ones(self._stride)
+        rows = self._sums[row : row + count]
+        for column, steps in zip(self._columns, whole, strict=True):
+            rows[:, column] = steps
         for column in self._derived:
             first, second = (other for other in range(column // 3 * 3, column // 3 * 3 + 3) if other != column)
             rows[:, column] = -rows[:, first] - rows[:, second]
-        self._total = sums[:, -1].copy()
-        self._samples += samples.shape[1]
+        pairs = self._sums[row - 1 : row + count].view(np.complex128)  # as one number, two columns add in half the time
+        np.cumsum(pairs, axis=0, out=pairs)
+        self.length += count
 
     def means(self, edges: Floats) -> Floats:
         """The mean currents between successive `edges`, as (..., points, phases); zero before the start."""
@@ -65,4 +65,4 @@ class History:
         low, high = self._sums.take(below, axis=0), self._sums.take(below + 1, axis=0)
         sums = low + (high - low) * (place - below)[..., None]
         widths = (edges[..., 1:] - edges[..., :-1]) * self._stride
-        return (sums[..., 1:, :] - sums[..., :-1, :]) / widths[..., None]
+        return (sums[..., 1:, : self._phases] - sums[..., :-1, : self._phases]) / widths[..., None]
