@@ -116,7 +116,7 @@ class Card(Entry):
     calibration: Calibration
     profile: Profile
     typical: Array | None = None
-    """The mean features of each label, against which a decision is explained."""
+    """The mean features of each label at several pitches, against which a decision is explained."""
     conditions: dict[str, tuple[str, ...]] = {}
     """The values that each manifest column took in training."""
     recordings: dict[str, int] = {}

@@ -55,7 +55,7 @@ class ViewClassifier(DescribedMethod):
         quiet = np.arange(len(label)) < len(clean)
         candidates = []
         for outline in outlines(clean, lesson.surveyor, VIEWS):
-            view = View.fit(outline, clean, limit=MOST_DEVIATIONS)
+            view = View.fit(outline, clean, limit=MOST_DEVIATIONS, label=lesson.label)
             candidates.append(_Candidate.of(outline, view, described, np.ones_like(quiet)))
             if heard and not outline.detrend:  # for quiet places, an expert that may rely on faint bands
                 candidates.append(_Candidate.of(outline, view, described, quiet))

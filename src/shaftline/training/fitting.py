@@ -11,6 +11,7 @@ from shaftline.models.card import ABNORMAL, LONGEST_WINDOW, Card, Input
 from shaftline.models.description import describe
 from shaftline.models.model import Model
 from shaftline.models.survey import Surveyor
+from shaftline.recording import Floats
 from shaftline.training.export import export
 from shaftline.training.methods import Lesson, Method
 from shaftline.training.profile import learn_profile, running_rows
@@ -19,6 +20,7 @@ from shaftline.training.table import Plan, Table
 
 PROFILE_WINDOWS = 3000
 CHECKED_WINDOWS = 32
+TYPICAL_PITCHES = 8
 VALUES_LISTED = 50  # of a manifest column, in the card
 
 
@@ -63,7 +65,7 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
     else:
         features = described if np.array_equal(rows, sample) else describe(table.survey[rows], surveyor, profile)
         places = np.arange(len(rows))
-        typical = np.array([features[label[rows] == k].mean(axis=0) for k in np.unique(label[rows])])
+        typical = np.array([_by_pitch(features[label[rows] == k]) for k in np.unique(label[rows])])
     of_example = table.example[rows]
     lesson = Lesson(features, places, label[rows], table.recording[of_example], speed[of_example], labels, surveyor)
     fitted = method.fit(lesson, seed=seed)
@@ -83,6 +85,12 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
         seed=seed,
     )
     return export(fitted, card, np.array(features[places[:: max(len(places) // CHECKED_WINDOWS, 1)]]))
+
+
+def _by_pitch(described: Floats) -> Floats:
+    """Means of the description from the lowest pitch to the highest."""
+    order = np.repeat(np.argsort(described[:, 0], kind="stable"), -(-TYPICAL_PITCHES // len(described)))
+    return np.array([described[part].mean(axis=0) for part in np.array_split(order, TYPICAL_PITCHES)])
 
 
 def _conditions(examples: Sequence[Example]) -> dict[str, tuple[str, ...]]:

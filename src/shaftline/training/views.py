@@ -63,14 +63,15 @@ class View:
     limit: float
 
     @classmethod
-    def fit(cls, outline: Outline, described: Floats, *, limit: float) -> Self:
+    def fit(cls, outline: Outline, described: Floats, *, limit: float, label: NDArray[np.intp] | None = None) -> Self:
+        """With `label`, the trend is that within each, so that a fault recorded at other speeds does not bend it."""
         columns = outline.columns
         values, mean = described[:, columns], float(described[:, 0].mean())
         pitch = (mean, float(described[:, 0].min() - mean), float(described[:, 0].max() - mean))
         trend = np.zeros((3, len(columns)), np.float32)
         if outline.detrend:
             powers = _powers(described, pitch)
-            trend = _robust_trend(powers, values)
+            trend = _robust_trend(_within(powers, label), _within(values, label))
             values = values - powers @ trend
         centre = np.median(values, axis=0)
         if outline.fades:
@@ -109,6 +110,14 @@ def _powers(described: Floats, pitch: tuple[float, float, float]) -> Floats:
 def _damping(described: Floats, pitch: tuple[float, float, float]) -> Floats:
     """A propeller's power goes as the cube of speed, so a sensor's offset matters only when it turns slowly."""
     return 1 / np.sqrt(1 + SENSOR_ERROR**2 * np.exp(-6 * (described[:, :1] - (pitch[0] + pitch[2]))))
+
+
+def _within(values: Floats, label: NDArray[np.intp] | None) -> Floats:
+    return (
+        values
+        if label is None
+        else values - np.array([values[label == k].mean(0) for k in range(label.max() + 1)])[label]
+    )
 
 
 def _robust_trend(powers: Floats, values: Floats) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shaftline.diagnosis.propeller.tally import Tally
 from shaftline.models.description import fields, pitch_hz
 from shaftline.models.model import Model
+from shaftline.signals.spectra import interpolate
 
 MOST_REASONS = 5
 SMALLEST_SHARE = 0.05
@@ -42,12 +43,16 @@ def explain(model: Model, tally: Tally) -> tuple[Evidence, ...]:
         rival = next(int(k) for k in np.argsort(sums.nats)[::-1] if k != label)
     mean = np.asarray(sums.features) / sums.windows
     parts = _merged(_parts(model, float(pitch_hz(mean[0], card.window_s))))
-    trials = np.tile(mean, (len(parts) + 1, 1))
-    for trial, columns in zip(trials[1:], parts.values(), strict=True):
-        trial[columns] = card.typical[rival, columns]
-    logits = model.logits(model.run(trials))
-    leads = logits[:, label] - logits[:, rival]
-    losses = np.maximum(leads[0] - leads[1:], 0)
+    typical = card.typical[rival]
+    usual = interpolate(typical.T, np.interp(mean[:1], typical[:, 0], np.arange(len(typical))))[:, 0]
+    usual[0] = mean[0]
+    # Each part is both taken out of this recording and put into the rival: two that say the same would hide each other.
+    swapped = np.zeros((len(parts) + 1, len(mean)), bool)
+    for row, columns in zip(swapped[1:], parts.values(), strict=True):
+        row[columns] = True
+    logits = model.logits(model.run(np.vstack([np.where(swapped, usual, mean), np.where(swapped, mean, usual)])))
+    without, alone = np.split(logits[:, label] - logits[:, rival], 2)
+    losses = np.maximum(without[0] - without[1:] + alone[1:] - alone[0], 0)
     shares = losses / max(losses.sum(), 1e-9)
     ranked = sorted(zip(shares.tolist(), parts, strict=True), key=lambda pair: -pair[0])[:MOST_REASONS]
     return tuple(replace(part, share=round(share, 2)) for share, part in ranked if share >= SMALLEST_SHARE)
