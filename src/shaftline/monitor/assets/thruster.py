@@ -13,7 +13,7 @@ from shaftline.monitor.feed import Delivery
 from shaftline.monitor.settings import ThrusterSettings
 from shaftline.recording import Source
 
-TAPE_WINDOWS = 5
+TAPE_WINDOWS = 8  # enough to reach back before the onset of a clear fault
 STOPPED = Activity(State.IDLE, "The autopilot has it stopped.")
 
 

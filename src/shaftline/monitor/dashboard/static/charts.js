@@ -59,7 +59,8 @@ function draw(canvas, { lanes, from, to, marks, label, events = [] }) {
   });
   for (const [name, at, align] of events.filter(([, at]) => at >= from && at <= to)) {
     rule(x(at), TOP, 1.5, height - TOP - BOTTOM, colour("--fault"));
-    write(name, x(at) + (align === "left" ? 3 : -3), TOP - 5, align, colour("--fault"));
+    const left = align === "left" ? Math.min(x(at) + 3, width - pen.measureText(name).width) : x(at) - 3;
+    write(name, left, TOP - 5, align, colour("--fault"));
   }
 }
 
