@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from shaftline.monitor import Monitor, Vessel
 from shaftline.monitor.alarms import Alarm
 from shaftline.monitor.sources.played import Given
+from shaftline.recording import Recording
 
 LOOPBACK = "127.0.0.1"
 PATIENCE_S = 120
@@ -44,6 +46,19 @@ def free_port(kind=socket.SOCK_STREAM):
     with socket.socket(type=kind) as probe:
         probe.bind((LOOPBACK, 0))
         return probe.getsockname()[1]
+
+
+@dataclass
+class InBlocks:
+    recording: Recording
+    size: int
+
+    @property
+    def header(self):
+        return self.recording.header
+
+    def blocks(self):
+        return self.recording.blocks(self.size)
 
 
 def vessel_of(source, **tables):

@@ -1,12 +1,12 @@
 """The monitor says what `diagnose` says of the same samples."""
 
 import json
-from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from monitor.harness import played, running, state_of, story, vessel_of, wait_for
+from monitor.harness import InBlocks, played, running, state_of, story, vessel_of, wait_for
 
 import shaftline
 from shaftline import files
@@ -26,25 +26,20 @@ def replayed(*paths, model=None):
     return played(vessel.model_copy(update={"dashboard": vessel.dashboard.changed({"enabled": False})}))
 
 
-@dataclass
-class InBlocks:
-    recording: shaftline.Recording
-    size: int
-
-    @property
-    def header(self):
-        return self.recording.header
-
-    def blocks(self):
-        return self.recording.blocks(self.size)
-
-
 @settings(max_examples=6)
 @given(size=st.integers(20, 9000))
 def test_a_drive_has_the_findings_of_diagnose_whatever_the_block_size(mended_drive, size):
     changes = played(vessel_of(InBlocks(mended_drive, size)))
     assert story(changes) == [("A+", "raised"), ("A+", "cleared")]
     assert found(shaftline.diagnose(mended_drive)) == told(changes)
+
+
+def test_coarse_samples_that_often_repeat_still_have_the_findings_of_diagnose(faulty_drive):
+    coarse = np.repeat(np.round(faulty_drive.samples[:3] / 4), 8, axis=1)
+    recording = shaftline.Recording(coarse, rate_hz=40_000, channels=["ia", "ib", "ic"])
+    expected = found(shaftline.diagnose(recording))
+    assert expected
+    assert expected == told(played(vessel_of(InBlocks(recording, 50))))
 
 
 def test_a_thruster_has_the_findings_of_diagnose(breaking_thruster, thruster_model):

@@ -11,10 +11,11 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from monitor.harness import (
     NEVER_S,
+    InBlocks,
     changes_of,
     command,
     free_port,
@@ -101,6 +102,17 @@ def test_a_source_that_falls_silent_is_an_alarm_and_no_fault(sound_drive, frozen
     samples = np.hstack([sound[:, :3033], frozen * np.repeat(sound[:, 3032:3033], 15000, axis=1), sound])
     changes = played(vessel_of(shaftline.Recording(samples, rate_hz=5000, channels=sound_drive.channels)))
     assert story(changes) == [("source silent", "raised"), ("source silent", "cleared")]
+
+
+@settings(max_examples=12)
+@given(at=st.integers(2300, 2600), size=st.sampled_from([100, 2500]))
+def test_a_recorder_that_sticks_is_no_fault_and_hides_none_that_follows(sound_drive, faulty_drive, at, size):
+    sound = sound_drive.samples
+    samples = np.hstack([sound[:, :at], np.repeat(sound[:, at - 1 : at], 1500, axis=1), faulty_drive.samples])
+    recording = shaftline.Recording(samples, rate_hz=5000, channels=sound_drive.channels)
+    changes = played(vessel_of(InBlocks(recording, size)))
+    assert story(changes) == [("A+", "raised")]
+    assert changes[0]["at_s"] > (at + 1500) / 5000 + 0.5
 
 
 def test_bytes_of_the_wrong_format_are_named_as_the_cause():

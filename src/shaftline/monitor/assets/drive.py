@@ -1,6 +1,7 @@
 """A drive, watched by the switch locator."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
@@ -12,17 +13,20 @@ from shaftline.advice import STRATEGIES
 from shaftline.channels import phase_currents
 from shaftline.diagnosis.locator import DriveDiagnosis, SwitchLocator
 from shaftline.diagnosis.locator.naming import EITHER
-from shaftline.findings import Status
+from shaftline.findings import Finding, Status
 from shaftline.monitor.alarms import Kind
 from shaftline.monitor.assets.asset import Activity, State
 from shaftline.monitor.assets.sensed import Sensed
+from shaftline.monitor.board import Board
 from shaftline.monitor.feed import Delivery
+from shaftline.monitor.settings import DriveSettings
 from shaftline.recording import Source
 from shaftline.recovery import recover
 from shaftline.switches import SWITCHES
 
 TAPE_S = 1.0
 REVIEW_S = 0.5
+FROZEN_S = 0.1  # no turning machine keeps every current exactly the same for so long
 PROOF_S = 2.0  # of running, before an alarm from an earlier run is taken to be over
 
 
@@ -30,10 +34,18 @@ class Drive(Sensed):
     kind = "drive"
     health_means = "weakest half-wave of current over the strongest"
 
-    _locator: SwitchLocator | None = None
-    _reviewed_s = -math.inf
-    _open: tuple[str, ...] = ()
-    _latest: DriveDiagnosis | None = None
+    def __init__(self, name: str, settings: DriveSettings, board: Board) -> None:
+        super().__init__(name, settings, board)
+        self._locator: SwitchLocator | None = None
+        self._withheld: deque[Finding] = deque()
+        self._reviewed_s = -math.inf
+        self._open: tuple[str, ...] = ()
+        self._latest: DriveDiagnosis | None = None
+
+    def finish(self, position: int) -> None:
+        while self._withheld:
+            self._announce(self._withheld.popleft())
+        super().finish(position)
 
     def diagnosis(self) -> DriveDiagnosis | None:
         return self._locator.diagnosis() if self._locator else None
@@ -56,13 +68,29 @@ class Drive(Sensed):
 
     def _judge(self, delivery: Delivery, position: int) -> None:
         assert self._locator is not None
-        for finding in self._locator.feed(delivery.block):
-            self._latest = self._locator.diagnosis()
-            self._note_open([finding.condition] if finding.status is Status.FAULT else [])
-            self.report([finding])
-            self._reviewed_s = -math.inf
+        self._withheld += self._locator.feed(delivery.block)
+        while self._withheld and not self._frozen_at(self._withheld[0]):
+            self._announce(self._withheld.popleft())
+        if self._withheld and delivery.end_s - self._withheld[0].detected_s >= FROZEN_S:
+            self._withheld.clear()
+            self._locator = SwitchLocator(self.tapes[0].header)  # the old one believes in the fault
+            self.conditions.inherited.update(self.conditions.active)
         if delivery.end_s - self._reviewed_s >= REVIEW_S:
             self._review(self._locator, delivery.end_s)
+
+    def _frozen_at(self, finding: Finding) -> bool:
+        """A recorder that sticks with one phase near zero mimics an open switch, until no other phase moves either."""
+        if finding.status is not Status.FAULT:
+            return False
+        tape = self.tapes[0]
+        end_s = min(finding.detected_s + FROZEN_S, tape.end_s)
+        since = tape.cut(end_s - finding.detected_s + 1 / tape.header.rate_hz, end_s)
+        return since is not None and bool((since.samples == since.samples[:, :1]).all())
+
+    def _announce(self, finding: Finding) -> None:
+        self._latest, self._reviewed_s = self.diagnosis(), -math.inf
+        self._note_open([finding.condition] if finding.status is Status.FAULT else [])
+        self.report([finding])
 
     def _note_open(self, new: Sequence[str] = ()) -> None:
         faults = [condition for condition, kind in self.conditions.active.items() if kind == Kind.FAULT]
