@@ -28,7 +28,7 @@ from shaftline.training.splits import split
 SEEDS = range(5)
 MEASURED = {"drone-propeller": None, "fan-blade": "speed", "auv-telemetry": None}
 UNSEEN_PWM_US = (1325, 1375, 1425, 1575, 1625, 1675)
-QUANT_LIMIT = 3e7  # samples; beyond it QUANT's features take gigabytes and its forests an hour
+QUANT_LIMIT = 1e7  # samples; beyond it QUANT's features take gigabytes and its forests very long
 
 
 def running_windows(table):
