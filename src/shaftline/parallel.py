@@ -34,18 +34,17 @@ def parallel_map(
     description: str,
     jobs: int | None = 1,
     recall: Callable[[Item], Result | None] | None = None,
-    executor: Executor | None = None,
 ) -> Iterator[Result]:
     """Give `function(item)` for each item, in order.
 
     `jobs` is the number of processes. None means every core, once the work has proved long enough to repay starting
-    them; as with any pool, a script that asks for processes needs an `if __name__ == "__main__"` guard. `executor`
-    runs the work elsewhere instead. `recall` resumes: it gives the result that an earlier run left, or None.
+    them; as with any pool, a script that asks for processes needs an `if __name__ == "__main__"` guard.
+    `recall` resumes: it gives the result that an earlier run left, or None.
 
     >>> list(parallel_map(abs, [-1, 2], description="Measuring"))
     [1, 2]
     """
-    results = _results(function, items, jobs, recall or (lambda _: None), executor)
+    results = _results(function, items, jobs, recall or (lambda _: None))
     return progress(results, total=len(items), description=description)
 
 
@@ -100,9 +99,8 @@ def _results(
     items: Sequence[Item],
     jobs: int | None,
     recall: Callable[[Item], Result | None],
-    executor: Executor | None,
 ) -> Iterator[Result]:
-    executor, workers = _elsewhere.get() or (executor, jobs or _cores())
+    executor, workers = _elsewhere.get() or (None, jobs or _cores())
     waiting = deque(items)
     spent_s: list[float] = []
     while waiting and executor is None and (workers == 1 or (jobs is None and not _worth_it(spent_s, len(waiting)))):

@@ -39,6 +39,8 @@ def factor(unit: str, base: str) -> float | None:
     (0.001, None)
     """
     text = folded(unit)
+    if base == "A" and text == "pa" and "pA" not in unit:  # pascals, not picoamperes
+        return None
     if base == "s" and text in _LONG_TIMES:
         return _LONG_TIMES[text]
     for spelled, prefix in _SPELLED_PREFIXES.items():

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shaftline.cli.options import Channels, Join, Json, Rate, Report, Scheduler
-from shaftline.cli.train import Jobs
+from shaftline.cli.options import Channels, Jobs, Join, Json, Rate, Report, Scheduler
 
 if TYPE_CHECKING:
     from shaftline.findings import Diagnosis

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from shaftline.cli.options import Channels, Json, Rate, Report, Seed
-from shaftline.cli.train import Dataset, HealthyOnly, HoldOut, Jobs, MethodName, Window
+from shaftline.cli.options import Channels, Jobs, Json, Rate, Report, Scheduler, Seed
+from shaftline.cli.train import Dataset, HealthyOnly, HoldOut, MethodName, Window
 
 
 def evaluate(
@@ -23,26 +23,26 @@ def evaluate(
     channels: Channels = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Score a method or a model on recordings that it has not seen."""
     from shaftline import api
-    from shaftline.errors import InputError
+    from shaftline.cluster import on_cluster
     from shaftline.reports.scores import describe_evaluation
 
-    if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report}: exists and is no page; give --report a name that ends in .html")
-    evaluation = api.evaluate(
-        dataset,
-        model,
-        method=method,
-        healthy_only=healthy_only,
-        window_s=window,
-        hold_out=hold_out,
-        rate_hz=rate,
-        channels=channels,
-        seed=seed,
-        jobs=jobs,
-    )
+    with on_cluster(scheduler):
+        evaluation = api.evaluate(
+            dataset,
+            model,
+            method=method,
+            healthy_only=healthy_only,
+            window_s=window,
+            hold_out=hold_out,
+            rate_hz=rate,
+            channels=channels,
+            seed=seed,
+            jobs=jobs,
+        )
     print(json.dumps(evaluation.to_dict()) if as_json else describe_evaluation(evaluation))
     if report:
         from shaftline.atomic import write_text

@@ -25,6 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text."
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", callback=_web_page, help="Also write an HTML report.")
 ]
+Jobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Processes.  [default: every core, for long work]")]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 ]

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from shaftline.cli.options import Seed
-from shaftline.cli.train import Jobs
+from shaftline.cli.options import Jobs, Scheduler, Seed
 from shaftline.errors import InputError
 
 Noise = Annotated[
@@ -69,9 +68,11 @@ def dataset(
     phases: Annotated[int, typer.Option(metavar="3|6", help="Drive.")] = 6,
     file_format: Annotated[str, typer.Option("--format", help="npz, csv, wav, flac or parquet.")] = "npz",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
 ) -> None:
     """Simulate a labelled data set. After an interruption, the same command resumes."""
+    from shaftline.cluster import on_cluster
     from shaftline.datasets.writing import Run, write_dataset
 
     clips = _clips(noise, more_noise, snr)
@@ -96,7 +97,8 @@ def dataset(
                 seed=seed,
             )
         )
-    manifest = write_dataset(runs, out, suffix=f".{file_format.lstrip('.')}", jobs=jobs)
+    with on_cluster(scheduler):
+        manifest = write_dataset(runs, out, suffix=f".{file_format.lstrip('.')}", jobs=jobs)
     print(f"{manifest}: {len(runs)} simulated {machine} runs")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shaftline.cli.options import Channels, Rate, Seed
+from shaftline.cli.options import Channels, Jobs, Rate, Seed
 
 Dataset = Annotated[
     Path, typer.Argument(metavar="DATASET", help="A folder with manifest.csv, or with a folder a label.")
@@ -17,7 +17,6 @@ HoldOut = Annotated[
     str | None,
     typer.Option("--hold-out", metavar="COLUMN", help="Test on unseen values of manifest columns: speed,propeller."),
 ]
-Jobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Processes.  [default: every core, for long work]")]
 
 
 def train(

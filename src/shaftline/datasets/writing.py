@@ -1,12 +1,9 @@
 """Writing a simulator's runs as a data set."""
 
-import csv
 import hashlib
-import io
 import os
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +12,7 @@ from shaftline.atomic import write_text
 from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN
 from shaftline.datasets.reading import MANIFEST
 from shaftline.errors import InputError
+from shaftline.files.tables import csv_text
 from shaftline.parallel import parallel_map
 from shaftline.recording import Recording
 
@@ -35,16 +33,15 @@ def write_dataset(
     *,
     suffix: str = ".npz",
     jobs: int | None = 1,
-    executor: Executor | None = None,
 ) -> Path:
     """Simulate each run into `folder`, then write the manifest. After an interruption, the same call resumes."""
     manifest = Path(folder) / MANIFEST
     tasks = [(run, manifest.with_name(_file_name(run, number) + suffix)) for number, run in enumerate(runs)]
     marks = {"origin": "simulated", VERSION_COLUMN: FORMAT_VERSION}
-    text = _table([{"file": path.name, **run.row, **marks} for run, path in tasks])
+    text = csv_text([{"file": path.name, **run.row, **marks} for run, path in tasks])
     if manifest.exists() and files.read_text(manifest) != text:
         raise InputError(f"{folder}: already holds another data set; choose a new folder")
-    for _ in parallel_map(_write, tasks, description="Simulating", jobs=jobs, recall=_written, executor=executor):
+    for _ in parallel_map(_write, tasks, description="Simulating", jobs=jobs, recall=_written):
         pass
     write_text(manifest, text)
     return manifest
@@ -64,16 +61,3 @@ def _write(task: tuple[Run, Path]) -> Path:
 
 def _written(task: tuple[Run, Path]) -> Path | None:
     return task[1] if task[1].exists() else None
-
-
-def _table(rows: Sequence[Mapping[str, object]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
-    return text.getvalue()
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run text that begins like a formula."""
-    return f"'{value}" if isinstance(value, str) and re.match(r"[=@]|[+-](?![\d.]+$)", value) else value

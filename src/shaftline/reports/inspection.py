@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from shaftline.files.inspection import GroupSummary, Inspection
+from shaftline.reports.terminal import printable
 
 _GAPS_SHOWN = 5
 
@@ -28,16 +29,16 @@ def to_json(inspection: Inspection) -> str:
 
 def print_inspection(inspection: Inspection) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(_printable(f"{inspection.file}: {inspection.format}"), style="bold", soft_wrap=True)
+    console.print(printable(f"{inspection.file}: {inspection.format}"), style="bold", soft_wrap=True)
     for k, group in enumerate(inspection.groups):
         if len(inspection.groups) > 1:
             kind = "Preview" if group.preview else "Group"
-            console.print("\n" + _printable(f"{kind} {k + 1}: {group.name}".removesuffix(": ")), style="bold")
-        console.print("\n".join(map(_printable, _facts(group))), soft_wrap=True)
+            console.print("\n" + printable(f"{kind} {k + 1}: {group.name}".removesuffix(": ")), style="bold")
+        console.print("\n".join(map(printable, _facts(group))), soft_wrap=True)
         console.print(_table(group))
     phases = ", ".join(f"{phase} = {name}" for phase, name in inspection.phases.items())
     unknown = "none recognised; name them with --channels, or diagnose other signals with --model"
-    console.print(_printable(f"Phase currents: {phases or unknown}"), soft_wrap=True)
+    console.print(printable(f"Phase currents: {phases or unknown}"), soft_wrap=True)
 
 
 def _group(group: GroupSummary) -> dict[str, Any]:
@@ -70,10 +71,5 @@ def _table(group: GroupSummary) -> Table:
     for channel in group.channels:
         figures = ("-" if figure is None else f"{figure:.4g}" for figure in (channel.min, channel.max, channel.rms))
         counts = (f"{count:,}" for count in (channel.clipped, channel.missing))
-        table.add_row(_printable(channel.name), _printable(channel.unit), *figures, *counts)
+        table.add_row(printable(channel.name), printable(channel.unit), *figures, *counts)
     return table
-
-
-def _printable(text: str) -> str:
-    """Names come from the file, and must not reach the terminal as control codes."""
-    return "".join(c if c.isprintable() else "?" for c in text)

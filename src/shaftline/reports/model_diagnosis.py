@@ -13,11 +13,11 @@ from shaftline.diagnosis.propeller import ModelDiagnosis
 from shaftline.findings import Diagnosis, Status
 from shaftline.models.card import Card
 from shaftline.models.model import Model
+from shaftline.reports.overview import severity
 from shaftline.reports.page import COLOURS, FAULT_COLOUR, render, styled
 from shaftline.reports.scores import model_lines
 
 MOST_TIMELINES = 30
-WORST_FIRST = (Status.FAULT, Status.ERROR, Status.UNDETERMINED, Status.HEALTHY)
 SHADES = {"idle": "#e3e7eb", "dead sensor": "#f3c98b", "unrecognised": "#ffe9a8"}
 
 
@@ -26,7 +26,7 @@ def render_model_diagnoses(diagnoses: Sequence[Diagnosis], model: Model) -> str:
     judged = [d for d in diagnoses if isinstance(d, ModelDiagnosis) and d.label is not None]
     dates = recording_dates([d.file for d in judged]) if len(judged) > 1 else []
     dated = sorted(((date, d) for date, d in zip(dates, judged, strict=False) if date), key=lambda pair: pair[0])
-    ordered = sorted(diagnoses, key=lambda d: (WORST_FIRST.index(d.status), -(getattr(d, "score", None) or 0)))
+    ordered = sorted(diagnoses, key=severity)
     return render(
         "model_diagnosis.html",
         diagnoses=ordered,
