@@ -25,6 +25,7 @@ KEEPALIVE_S = 10
 PATIENCE_S = 20.0
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 REFRESH_S = 10.0
+MOST_UNCONFIRMED = 100
 PLACE = "mqtt"  # the history's note of the last change that the broker has confirmed
 
 
@@ -70,17 +71,23 @@ class Mqtt(Output):
 
     def _serve(self, link: "_Link", finished: Event) -> None:
         published: dict[str, Any] = {}
-        refreshed_at = time.monotonic()
+        refreshed_at, queued = time.monotonic(), self._sent
         while True:
             last = finished.is_set()
-            while changes := self._board.changes(after=self._sent, wait_s=0 if last else POLL_S):
+            # Confirmations are awaited in a lull, so that no alarm waits for the round trip of the one before.
+            while queued - self._sent < MOST_UNCONFIRMED and (
+                changes := self._board.changes(after=queued, wait_s=0 if last else POLL_S)
+            ):
                 for change in changes:
                     link.publish(f"{self._root}/alarms", json.dumps(change), retain=False)
                     link.publish(f"{self._root}/sent", f"{self._board.history.identity} {change['change']}")
                 self._publish_states(link, published)
+                queued = changes[-1]["change"]
+            if queued > self._sent:
                 link.flush()
-                self._sent = changes[-1]["change"]
+                self._sent = queued
                 self._keep_place()
+                continue
             if time.monotonic() - refreshed_at > REFRESH_S:
                 published, refreshed_at = {}, time.monotonic()
             self._publish_states(link, published)
