@@ -14,8 +14,8 @@ from shaftline.channels import select
 from shaftline.datasets import read_dataset
 from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN
 from shaftline.datasets.reading import MANIFEST
-from shaftline.datasets.writing import _table
 from shaftline.errors import InputError
+from shaftline.files.tables import csv_text
 from shaftline.monitor.assets.memory import Pieces
 from shaftline.monitor.feed import Delivery, Ended, Feed, Intake, alike
 from shaftline.monitor.fields import blaming
@@ -66,9 +66,9 @@ def record(
     for recording, path in zip(recordings.values(), paths, strict=True):
         files.write(recording, path)
     manifest = folder / MANIFEST
-    if manifest.exists() and (text := files.read_text(manifest)) != _table(earlier):
+    if manifest.exists() and (text := files.read_text(manifest)) != csv_text(earlier):
         write_text(folder / f"{MANIFEST}.{stem}.bak", text)  # a typed one may hold comments, which are not carried over
-    write_text(manifest, _table([*earlier, *rows]))
+    write_text(manifest, csv_text([*earlier, *rows]))
     if trouble:
         raise InputError(f"{trouble}; the samples before that are saved in {paths[0]}")
     return paths
