@@ -210,6 +210,13 @@ def test_a_switch_found_before_a_trip_stays_reported():
     assert named(diagnose(currents)) == {"A+"}
 
 
+def test_a_recorder_that_sticks_blames_no_switch():
+    sound = simulated(phases=6)
+    for at in range(1500, 1700, 7):
+        stuck = np.hstack([sound[:, :at], np.repeat(sound[:, at : at + 1], 600, axis=1)])
+        assert diagnose(stuck).findings == ()
+
+
 def test_a_gap_is_no_fault_and_times_follow_it():
     currents = np.hstack([simulated()[:, :1111], simulated(["C-"])[:, 333:]])
     (found,) = diagnose(currents, gaps=[(1111, 10.0)]).open_switches

@@ -49,7 +49,8 @@ class SwitchLocator:
             )
         self._header = header
         self._checks = [SetCheck(phases, probes) for phases, probes in measured.items() if probes]
-        self._judges = [SetJudge(phases, shipped_graph()) for phases, probes in measured.items() if probes]
+        self._open: set[str] = set()
+        self._judges = [SetJudge(phases, shipped_graph(), self._open) for phases, probes in measured.items() if probes]
         self._trip = TripCheck()
         self._stall: str | None = None
         self._watcher: Watcher | None = None
@@ -111,20 +112,19 @@ class SwitchLocator:
         return conclude(evidence)
 
     def _judge(self, look: Look) -> Iterator[Finding]:
-        faulty = any(judge.open or judge.idle for judge in self._judges)
+        faulty = bool(self._open) or any(judge.idle for judge in self._judges)
         if look.checkpoint:
             self._keep_time(look)
             yield from self._trip.check(look)
             self._stall = self._trip.stall(look)
             yield from self._check_sets(look, faulty)
-        named = sum(len(judge.open) for judge in self._judges)
+        if look.frozen:
+            return
         batch = windows(look.currents)
         odds = glance(shipped_graph(), batch)
         for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
             if not check.probe_trouble:
-                yield from judge.judge(
-                    look, batch[index], odds[index], running_since_s=self._running_since_s, named=named
-                )
+                yield from judge.judge(look, batch[index], odds[index], running_since_s=self._running_since_s)
                 if look.cycle and look.cycle.steady:
                     self._least_sure = max(self._least_sure, *judge.log_odds.values())
 

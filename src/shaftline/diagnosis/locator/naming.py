@@ -18,6 +18,7 @@ from shaftline.switches import opposite, return_path, with_paper_name
 # Log-odds, set on simulated drives that neither training nor the benchmark uses. They go by the number of switches
 # already named: the network is trained to be wary of a first, and a third is rare.
 CERTAIN = (3.6, 3.6, 6.0)  # one look names the switch
+CERTAIN_IN_MANOEUVRE = 5.2  # where sound currents take many more shapes
 LIKELY = (1.5, 0.0, 3.0)  # a mean over LASTING_CYCLES names it
 SUSPECT = -1.0  # if it lasts, the drive is not called healthy
 SOUND = -3.0
@@ -40,10 +41,11 @@ class _Charge:
 class SetJudge:
     """Knows which of a set's six switches have been exercised, which are open, and which nothing can be said of."""
 
-    def __init__(self, phases: str, graph: Graph) -> None:
+    def __init__(self, phases: str, graph: Graph, open_switches: set[str]) -> None:
+        """`open_switches` is shared with the other set's judge. It holds those named, and both of a pair."""
         self._graph = graph
         self.switches = tuple(phase + side for phase in phases for side in "+-")
-        self.open: set[str] = set()  # named, or one of a pair
+        self.open = open_switches
         self.idle: set[str] = set()
         self.joined = False  # current has been seen to flow between the neutrals
         self.conducted_s = dict.fromkeys(self.switches, -math.inf)  # when each was last seen to
@@ -70,10 +72,10 @@ class SetJudge:
                 self.conducted_s[switch] = look.time_s - (age + 1) / POINTS_PER_CYCLE * look.period_s
 
     def judge(
-        self, look: Look, window: NDArray[np.float32], glance: Floats, *, running_since_s: float, named: int
+        self, look: Look, window: NDArray[np.float32], glance: Floats, *, running_since_s: float
     ) -> Iterator[Finding]:
         self.log_odds = dict(zip(self.switches, glance.tolist(), strict=True))
-        certain, likely = CERTAIN[min(named, 2)], LIKELY[min(named, 2)]
+        certain, likely = self._thresholds(look)
         worth_study = (likely if look.cycle else certain) - VIEW_SPREAD
         ages = None
         if any(odds > worth_study and self._in_question(switch) for switch, odds in self.log_odds.items()):
@@ -83,6 +85,7 @@ class SetJudge:
             self._remember(look)
         if ages is not None:
             for switch in sorted(self.switches, key=self.log_odds.__getitem__, reverse=True):
+                certain, likely = self._thresholds(look)
                 if self._in_question(switch) and (
                     self.log_odds[switch] > certain or self._lasting(switch, look) > likely
                 ):
@@ -95,6 +98,10 @@ class SetJudge:
         if look.checkpoint:
             yield from self._follow_suspects(look, suspects if look.cycle else set())
             yield from self._reconsider(look)
+
+    def _thresholds(self, look: Look) -> tuple[float, float]:
+        named = min(len(self.open), 2)
+        return CERTAIN[named] if named or look.settled else CERTAIN_IN_MANOEUVRE, LIKELY[named]
 
     def _in_question(self, switch: str) -> bool:
         return switch not in self.open and not self.hidden(switch)

@@ -40,6 +40,13 @@ class Look:
     period_s: float
     checkpoint: bool
     cycle: Cycle | None  # at a checkpoint, if the drive was seen to turn
+    settled: bool  # it ran steadily until less than a cycle ago
+
+    @property
+    def frozen(self) -> bool:
+        """No current moves at all: a recorder that has stuck, which with one phase near zero mimics an open switch."""
+        last, before = self.currents[..., -1], self.currents[..., -2]
+        return bool(np.abs(last - before).max() <= 1e-7 * np.abs(self.currents).max())
 
 
 class Watcher:
@@ -53,6 +60,7 @@ class Watcher:
         self._at = float(SHORTEST_CYCLE + 3)  # the last checkpoint, or the next search
         self._span = self._screened = 0  # points from the last checkpoint to the next, and those screened so far
         self._calm = False  # steady at the last checkpoint, and unchanged since
+        self._upset_at = -math.inf  # when the last calm ended
 
     def looks(self, samples: Floats) -> Iterator[Look]:
         for first in range(0, samples.shape[1], LARGEST_APPEND):
@@ -79,6 +87,7 @@ class Watcher:
         else:
             self._cycle, self._span = None, 0
             self._at += min(max(unseen / 5, 4), max(LONGEST_SEARCH_GAP_S / history.step_s, 32))
+        self._upset_at = self._at if self._calm else self._upset_at
         self._screened, self._calm = 0, found is not None and found.steady
         if self._cycle:
             yield self._look(self._at, self._cycle.period, checkpoint=True, cycle=found)
@@ -98,7 +107,9 @@ class Watcher:
             recent = (departure[:-4] + departure[2:-2] + departure[4:]) / 3
             changed = np.flatnonzero(recent > 6 * cycle.mismatch + LEAST_CHANGE)
             if len(changed):
-                self._span, self._calm = min(self._span, first + int(changed[0]) + LOST_SPAN), False
+                upset = first + int(changed[0])
+                self._span, self._calm = min(self._span, upset + LOST_SPAN), False
+                self._upset_at = self._at + upset * point
                 last = min(last, self._span)
 
         resting = np.abs(now[CHANGE_POINTS - 2 :]) < NEAR_ZERO
@@ -110,4 +121,5 @@ class Watcher:
 
     def _look(self, end: float, period: float, *, checkpoint: bool, cycle: Cycle | None) -> Look:
         currents = self._history.means(end + period * _LOOK_EDGES).T.reshape(-1, 3, LOOK_POINTS)
-        return Look(currents, self._history.time_s(end), period * self._history.step_s, checkpoint, cycle)
+        settled = self._calm or end < self._upset_at + period
+        return Look(currents, self._history.time_s(end), period * self._history.step_s, checkpoint, cycle, settled)

@@ -1,10 +1,8 @@
 """A drive, watched by the switch locator."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +24,6 @@ from shaftline.switches import SWITCHES
 
 TAPE_S = 1.0
 REVIEW_S = 0.5
-FROZEN_S = 0.1  # no turning machine keeps every current exactly the same for so long
 PROOF_S = 2.0  # of running, before an alarm from an earlier run is taken to be over
 
 
@@ -37,15 +34,9 @@ class Drive(Sensed):
     def __init__(self, name: str, settings: DriveSettings, board: Board) -> None:
         super().__init__(name, settings, board)
         self._locator: SwitchLocator | None = None
-        self._withheld: deque[Finding] = deque()
         self._reviewed_s = -math.inf
         self._open: tuple[str, ...] = ()
         self._latest: DriveDiagnosis | None = None
-
-    def finish(self, position: int) -> None:
-        while self._withheld:
-            self._announce(self._withheld.popleft())
-        super().finish(position)
 
     def diagnosis(self) -> DriveDiagnosis | None:
         return self._locator.diagnosis() if self._locator else None
@@ -68,24 +59,10 @@ class Drive(Sensed):
 
     def _judge(self, delivery: Delivery, position: int) -> None:
         assert self._locator is not None
-        self._withheld += self._locator.feed(delivery.block)
-        while self._withheld and not self._frozen_at(self._withheld[0]):
-            self._announce(self._withheld.popleft())
-        if self._withheld and delivery.end_s - self._withheld[0].detected_s >= FROZEN_S:
-            self._withheld.clear()
-            self._locator = SwitchLocator(self.tapes[0].header)  # the old one believes in the fault
-            self.conditions.inherited.update(self.conditions.active)
+        for finding in self._locator.feed(delivery.block):
+            self._announce(finding)
         if delivery.end_s - self._reviewed_s >= REVIEW_S:
             self._review(self._locator, delivery.end_s)
-
-    def _frozen_at(self, finding: Finding) -> bool:
-        """A recorder that sticks with one phase near zero mimics an open switch, until no other phase moves either."""
-        if finding.status is not Status.FAULT:
-            return False
-        tape = self.tapes[0]
-        end_s = min(finding.detected_s + FROZEN_S, tape.end_s)
-        since = tape.cut(end_s - finding.detected_s + 1 / tape.header.rate_hz, end_s)
-        return since is not None and bool((since.samples == since.samples[:, :1]).all())
 
     def _announce(self, finding: Finding) -> None:
         self._latest, self._reviewed_s = self.diagnosis(), -math.inf
@@ -127,10 +104,9 @@ class Drive(Sensed):
 def advise_ahead() -> None:
     """Work out the advice for each single switch, so that the likeliest alarms do not wait for it."""
     for switch in SWITCHES:
-        _advice((switch,), "isolated")
+        recover(switch)
 
 
-@lru_cache(maxsize=128)
 def _advice(open_switches: tuple[str, ...], neutrals: str) -> dict[str, Any]:
     advice = asdict(recover(open_switches, neutrals=neutrals))
     return {**advice, "strategies": [{**one, "means": STRATEGIES[one["name"]]} for one in advice["strategies"]]}
