@@ -1,6 +1,7 @@
 """The same capture in each binary format, with that format's traps."""
 
 import pickle
+import tracemalloc
 
 import h5py
 import numpy as np
@@ -42,6 +43,25 @@ def test_tdms_counts_are_scaled(tmp_path):
     recording = read(tdms(tmp_path / "a.tdms", {"g": (dict(zip(NAMED, COUNTS, strict=True)), properties)}))
     assert_is_the_capture(recording, atol=1e-3)
     assert units(recording) == ["Amps"] * 3
+
+
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_tdms_saved_in_one_write_is_read_a_part_at_a_time(tmp_path, monkeypatch, interleaved):
+    monkeypatch.setattr("shaftline.files.tdms._VALUES_A_READ", 1)
+    path, samples = tmp_path / "a.tdms", np.random.default_rng(0).random((2, 1_500_001))
+    stored = samples.T.reshape(2, -1) if interleaved else samples
+    with TdmsWriter(path) as writer:
+        writer.write_segment([ChannelObject("g", f"i{k}", stored[k], {"wf_increment": 2e-4}) for k in range(2)])
+    with path.open("r+b") as file:
+        flags = file.read(5)[4]
+        file.seek(4)
+        file.write(bytes([flags | interleaved << 5]))
+    tracemalloc.start()
+    first = next(open_source(path).blocks())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert first.samples.size and peak < samples[0].nbytes / 2
+    assert np.array_equal(read(path).samples, samples)
 
 
 def test_tdms_previews_are_reported_but_not_read(tmp_path):

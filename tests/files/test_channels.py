@@ -1,11 +1,13 @@
 """Finding the phase currents, and taking the channels that a user names."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from shaftline.channels import phase_currents, select
 from shaftline.channels.units import described
 from shaftline.errors import InputError
+from shaftline.files import open_source
 from shaftline.recording import Channel, Recording
 
 
@@ -53,6 +55,12 @@ def places(source):
         ("V(a)|V(b)|I(La)|I(Lb)|I(Lc)", "A3 B4 C5"),
         ("Vabc[0]|Vabc[1]|Vabc[2]|Iabc[0]|Iabc[1]|Iabc[2]|Idq[0]|Idq[1]", "A4 B5 C6"),
         ("Am1:Measured current:1|Am1:Measured current:2|Am1:Measured current:3|Speed", "A1 B2 C3"),
+        ("Am1:Measured current|Am2:Measured current|Am3:Measured current", "A1 B2 C3"),
+        ("Iabc[1]|Iabc[2]", "A1 B2"),
+        ("I[1]|I[2]|I[3]|I[4]|I[5]|I[6]", "A1 B2 C3 X4 Y5 Z6"),
+        ("Iabc(:,1)|Iabc(:,2)|Iabc(:,3)", "A1 B2 C3"),
+        ("ScopeData[1]|ScopeData[2]|ScopeData[3]", "A1 B2 C3"),
+        ("Data_1|Data_2|Data_3", "A1 B2 C3"),
         ("CH1|CH3", "A1 B2"),
         ("C1|C2|C3", "A1 B2 C3"),
         ("Channel A (V)|Channel B (V)|Channel C (V)", "A1 B2 C3"),
@@ -133,3 +141,16 @@ def test_milliamperes_beside_amperes_are_reconciled():
     currents = phase_currents(capture("ia (A)|ib (mA)|ic (kA)"))
     assert (places(currents), {c.unit for c in currents.header.channels}) == ("A1 B0.002 C3000", {"A"})
     assert phase_currents(capture("ia (mA)|ib (mA)")).header.channels[0].unit == "mA"
+
+
+def test_elements_chosen_from_an_array_keep_their_phases():
+    assert places(phase_currents(select(capture("I[0]|I[1]|I[2]"), "I[1],I[2]"))) == "B2 C3"
+
+
+def test_a_data_frames_time_and_units_mean_what_they_would_in_a_file():
+    frame = pd.DataFrame({"Time (ms)": np.arange(40) * 10.0, "ia (mA)": 1000.0, "ib (A)": 2.0})
+    source = open_source(Recording(frame, rate_hz=100))
+    assert source.header.names == ("ia (mA)", "ib (A)")
+    assert places(phase_currents(source)) == "A1 B2"
+    with pytest.raises(InputError, match="sampled at 100 Hz"):
+        open_source(Recording(frame, rate_hz=250))

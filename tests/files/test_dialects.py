@@ -279,3 +279,16 @@ def test_one_column_with_decimal_commas_is_not_two(tmp_path):
 def test_thousands_marks_are_not_decimal_marks(tmp_path, cells):
     recording = read(saved(tmp_path, ["n;rpm", *(f"{k};{cell}" for k, cell in enumerate(cells))]), rate_hz=10)
     assert recording.samples.tolist() == [[1234.5, 2000, 0.5]]
+
+
+@pytest.mark.parametrize("template", ["{t:g} sec,{a} A,{b} A,{c} A", "{ms:g}ms;{a:.4f}A;{b:.4f}A;{c:.4f}A"])
+def test_cells_may_carry_their_units(tmp_path, template):
+    lines = ["Time,ia,ib,ic", *rows(template)]
+    recording = read(saved(tmp_path, commas([lines[0].replace(",", ";"), *lines[1:]]) if ";" in template else lines))
+    assert_is_the_capture(recording)
+    assert (recording.channels, units(recording)) == (("ia", "ib", "ic"), ["A"] * 3)
+
+
+def test_cells_that_change_their_range_are_brought_to_one_unit(tmp_path):
+    recording = read(saved(tmp_path, ["ia", "1.5 A", "950 mA", "0", "-2.0 A", "1.0 A"]), rate_hz=10)
+    assert recording.samples[0].tolist() == pytest.approx([1.5, 0.95, 0, -2, 1])

@@ -70,6 +70,12 @@ def test_a_rate_that_changes_late_in_a_long_file_is_resampled(tmp_path, monkeypa
     np.testing.assert_allclose(recording.samples, currents(recording.times_s), atol=0.02)
 
 
+def test_a_stretch_of_longer_steps_is_resampled_and_is_no_row_of_gaps(tmp_path):
+    recording = read(stamped(tmp_path, np.cumsum(np.repeat([2e-4, 1e-5], [200, 4000]))))
+    assert (recording.gaps, recording.duration_s) == ((), pytest.approx(0.08, rel=0.01))
+    np.testing.assert_allclose(recording.samples, currents(recording.times_s), atol=0.02)
+
+
 def test_a_hole_among_uneven_steps_is_a_gap(tmp_path):
     steps_s = np.random.default_rng(0).uniform(2e-5, 3e-4, 1000)
     steps_s[600] = 0.01

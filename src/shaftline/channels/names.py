@@ -17,7 +17,7 @@ _CURRENT = r"i|currents?|curr?|amps?|(?:phasen|motor)?strom|courant|corriente|co
 _PLACE = r"phase|pha?|mot|motor|inv|load|out|grid|meas|[slmgo]"
 _CURRENT_WORD = re.compile(rf"(?:{_CURRENT})(?:{_PLACE})?")
 _LETTERED = re.compile(rf"({_CURRENT})?(?:{_PLACE})??([a-fr-z])s?")
-_BEFORE_A_NUMBER = re.compile(rf"(?:{_CURRENT})(?:{_PLACE})?(?:abc|uvw)?|(?:abc|uvw)|phase|ph|l")
+_BEFORE_A_NUMBER = re.compile(rf"(?:{_CURRENT})(?:{_PLACE})?(?:abc|uvw)?|(?:abc|uvw)|phase|ph|l|am")
 _FILLERS = ("phase", "ph", "fase")
 _NO_WAVEFORM = re.compile(
     r"\*|ref|reference|cmd|command|demand|setpoint|soll|target|err|error|rms|mag|magnitude|angle|avg|mean|peak|thd|duty"
@@ -25,8 +25,10 @@ _NO_WAVEFORM = re.compile(
 _ANONYMOUS = re.compile(
     r"(?:.*[\W_\d])?(?:ch|chan|channel|canal|canale|kanal|kanaal|voie|ai|analog|input|trace|scope|col|column|var"
     r"|varname|signal|untitled)(?:[\W_]*\d+|[\W_]+[a-h])(?:[\W_]?[va])?|c\d(?:\W*trace.*)?|\d+|untitled"
-    r"|(?:data|ans|arr_\d+|simout|yout|out|samples|signals?|values|[a-gmxy])\[\d+\]"
+    r"|(?:(?:scope)?data|ans|arr_|simout|yout|out|samples|signals?|values)\d*(?:\[\d+\]|\(\d+\)|[_:.]\d+)"
+    r"|[a-gmxy]\[\d+\]"
 )
+_INDEX = re.compile(r"\[(\d)\]$")
 
 
 class _Reading(NamedTuple):
@@ -48,11 +50,16 @@ def is_anonymous(channel: Channel) -> bool:
     return bool(_ANONYMOUS.fullmatch(folded(split_unit(channel.name)[0])))
 
 
-def named_currents(channels: Sequence[Channel]) -> list[dict[str, int]]:
-    """Every equally plausible reading of the names, each as the position of every phase's current."""
+def named_currents(channels: Sequence[Channel], *, by_user: bool = False) -> list[dict[str, int]]:
+    """Every equally plausible reading of the names, each as the position of every phase's current.
+
+    An array with no element [0] counts from 1, unless a user's choice may have left that element out.
+    """
+    names = [split_unit(channel.name)[0] for channel in channels]
     families: dict[tuple[bool, tuple[str, ...]], set[tuple[str, int]]] = defaultdict(set)
     for position, channel in enumerate(channels):
-        for reading in _readings(channel):
+        first_index = 0 if by_user or _INDEX.sub("[0]", names[position]) in names else 1
+        for reading in _readings(channel, first_index):
             families[reading.is_current, reading.family].add((reading.letter, position))
     for says_current in (True, False):
         sets = [
@@ -66,8 +73,9 @@ def named_currents(channels: Sequence[Channel]) -> list[dict[str, int]]:
     return []
 
 
-def _readings(channel: Channel) -> Iterator[_Reading]:
-    name = re.sub(r"\[(\d)\]$", lambda index: f" {int(index[1]) + 1}", split_unit(channel.name)[0])
+def _readings(channel: Channel, first_index: int) -> Iterator[_Reading]:
+    name = _INDEX.sub(lambda index: f" {int(index[1]) + 1 - first_index}", split_unit(channel.name)[0])
+    name = re.sub(r"\([1:], ?(\d)\)$", r" \1", name)  # MATLAB's Iabc(:,2)
     words = re.findall(r"[a-z]+|[^\W\da-z_]+|\d+|\*", folded(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)))
     in_amperes = factor(channel.unit, "A") is not None
     may_be_a_probe = factor(channel.unit, "V") or folded(channel.unit) in ("", "pu", "p.u.", AUDIO_UNIT)

@@ -37,7 +37,7 @@ def find_phases(channels: Sequence[Channel], where: str, *, by_user: bool = Fals
                 f"{where}: --channels needs two or three of A, B, C, and then none, two or three of X, Y, Z"
             )
         return mapped
-    readings = named_currents(channels)
+    readings = named_currents(channels, by_user=by_user)
     if len(readings) == 1 and (not by_user or len(readings[0]) == len(channels)):
         return readings[0]
     if by_user and len(channels) in _IN_ORDER:

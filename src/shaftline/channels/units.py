@@ -22,6 +22,7 @@ _LONG_TIMES = {"min": 60.0, "mins": 60.0, "minutes": 60.0, "h": 3600.0, "hr": 36
 _OTHERS = re.compile(r"%|°[cf]?|deg ?[cf]?|rad|rad/s|rpm|n[. ]?m|n|g|m|mm|m/s(\^?2)?|db|bar|pu|p\.u\.|k")
 _IN_BRACKETS = re.compile(r"(.*?)([\s_]*)[(\[]\s*(?:in )?([^()\[\]]{1,16}?)\s*[)\]](?:\[\d+\])?")
 _AT_THE_END = re.compile(r"(.*?)(?:(?<=.)\s*/\s*|\s*\bin )(\S+)")
+_AS_A_SUFFIX = re.compile(r"(.+)_([umk][AVW]|Pa)")  # not _A or _V, which may be phases
 
 
 @lru_cache(maxsize=4096)
@@ -53,18 +54,25 @@ def factor(unit: str, base: str) -> float | None:
     return _PREFIXES.get(match[1])
 
 
+@lru_cache(maxsize=4096)
+def conversion(unit: str, wanted: str) -> float | None:
+    """How many of `wanted` one `unit` is, or None if they measure different things."""
+    sizes = ((factor(unit, base), factor(wanted, base)) for base in _BASES)
+    return next((own / other for own, other in sizes if own and other), 1.0 if unit == wanted else None)
+
+
 def is_unit(text: str) -> bool:
     return any(factor(text, base) for base in _BASES) or bool(_OTHERS.fullmatch(folded(text)))
 
 
 def split_unit(title: str) -> tuple[str, str]:
-    """Part `Ia (mA)`, `Ia [mA]`, `Ia/mA` or `Ia in mA` into a name and a unit. `I(L1)` and `I(a)` hold no unit."""
+    """Part `Ia (mA)`, `Ia [mA]`, `Ia/mA`, `Ia_mA` or `Ia in mA` into a name and a unit. `I(a)` holds no unit."""
     if match := _IN_BRACKETS.fullmatch(title):
         name, space, unit = match.groups()
         is_argument = name.casefold() in ("i", "v") and not space and len(unit) == 1 and "(" in title
         if not is_argument and (is_unit(unit) or (space and unit[0].isalpha() and len(unit) > 1)):
             return name, unit
-    elif (match := _AT_THE_END.fullmatch(title)) and is_unit(match[2]):
+    elif (match := _AT_THE_END.fullmatch(title) or _AS_A_SUFFIX.fullmatch(title)) and is_unit(match[2]):
         return match[1], match[2]
     return title, ""
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from shaftline.channels.units import folded
+from shaftline.channels.units import conversion, folded, is_unit
 
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "----", "1.#qnan", "-1.#ind")
 
@@ -11,6 +11,7 @@ _OVER_RANGE = re.compile(r"([+-]?)(?:∞|inf(?:inity|ini)?|1\.#inf\d*|o\.?l|ov(?
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,' \u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _SPREADSHEET_NEGATIVE = re.compile(r"\(([\d.,]+(?:e[+-]?\d+)?)\)|([\d.,]+(?:e[+-]?\d+)?)-")
+_WITH_UNIT = re.compile(r"(.*\d)\s*(\D[^.,]{0,7})")
 AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -32,3 +33,18 @@ def number(cell: str, decimal: str = "") -> float | None:
     if over := _OVER_RANGE.fullmatch(text):
         return -math.inf if over[1] == "-" else math.inf
     return None
+
+
+def unit_of(cell: str) -> str:
+    """The unit of a cell such as `1.5 A`, or nothing."""
+    match = _WITH_UNIT.fullmatch(cell)
+    return match[2] if match and is_unit(match[2]) else ""
+
+
+def measure(cell: str, unit: str, decimal: str = "") -> float | None:
+    """Like `number`, in a column whose cells carry units. `950 mA` is 0.95 where `unit` is A."""
+    match = _WITH_UNIT.fullmatch(cell.strip())
+    if match and (scale := conversion(match[2], unit)) and (value := number(match[1], decimal)) is not None:
+        return value * scale
+    bare = number(cell, decimal)
+    return None if bare and math.isfinite(bare) else bare  # 1.2 among 950m is not in metres

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shaftline.channels.selection import ChannelChoice, Selection, listing, select
+from shaftline.channels.units import described
 from shaftline.errors import InputError
+from shaftline.files.columns import is_time_title, tabulate
 from shaftline.files.decoding import PathLike
 from shaftline.files.formats import read_stored
 from shaftline.files.groups import choose
 from shaftline.files.joining import Joined
 from shaftline.files.regular import Tally, regular_blocks, warn_of
-from shaftline.files.stored import Group, narrowed
+from shaftline.files.stored import Group, narrowed, of_source
 from shaftline.files.timing import Timing, refuse_contradiction, timed
-from shaftline.recording import Block, Header, Source
+from shaftline.recording import Block, Header, Recording, Source
 
 NO_RATE = "gives no sample rate, in a time column or a header; give it with --rate HZ"
 
@@ -56,6 +58,8 @@ def open_source(
     """
     if isinstance(what, Source):
         refuse_contradiction(what.header.name, what.header.rate_hz, rate_hz)
+        if isinstance(what, Recording) and (groups := _as_table(what)):
+            return _open_groups(what.header.name, groups, what.rate_hz, channels)
         return select(what, channels)
     if isinstance(what, str | os.PathLike):
         return _open_file(os.fspath(what), rate_hz, channels)
@@ -69,7 +73,19 @@ def open_source(
 
 
 def _open_file(path: str, rate_hz: float | None, channels: ChannelChoice | None) -> Source:
-    group, picks = choose(path, read_stored(path).groups, channels)
+    return _open_groups(path, read_stored(path).groups, rate_hz, channels)
+
+
+def _as_table(recording: Recording) -> list[Group]:
+    """A data frame's titles may hold units and a time column, which mean what they would in a file."""
+    header = recording.header
+    table = replace(of_source(recording), channels=tuple(described(c.name, c.unit) for c in header.channels))
+    groups = tabulate(header.name, table) if any(map(is_time_title, header.names)) else [table]
+    return [] if [group.channels for group in groups] == [header.channels] else groups
+
+
+def _open_groups(path: str, groups: list[Group], rate_hz: float | None, channels: ChannelChoice | None) -> Source:
+    group, picks = choose(path, groups, channels)
     group, timing = timed(path, group, rate_hz)
     if timing is None:
         raise InputError(f"{path}: {NO_RATE}")

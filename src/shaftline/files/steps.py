@@ -12,6 +12,9 @@ Indices = NDArray[np.intp]
 
 CONTEXT_ROWS = 32
 
+_SLOWER_RUN = 8  # long steps in a row
+_SLOWEST = 1000  # times the usual step; rows further apart are a sleeping logger's
+
 
 class Fit(NamedTuple):
     """The straight lines through even stamps. Each of `breaks` is the first row after a gap."""
@@ -49,6 +52,8 @@ def fit_even(times_s: Floats, step_s: float) -> Fit | None:
         return Fit(step_s, scatter_s, np.zeros(0, np.intp))
     steps = np.diff(times_s)
     breaks = _lasting_shifts(lateness, steps, step_s, context_rows(times_s))
+    if _slows_down(breaks, steps, step_s):
+        return None
     steps = np.delete(steps, breaks - 1)
     if len(breaks) > 1 + len(times_s) // 10 or not len(steps) or not _rounded_or_jittered(steps, step_s):
         return None
@@ -112,6 +117,12 @@ def _lasting_shifts(lateness: Floats, steps: Floats, step_s: float, context: int
     windows = sliding_window_view(np.pad(lateness - np.cumsum(leaps), context, mode="edge"), context)
     shifts = windows[suspects + context].min(axis=1) - windows[suspects].max(axis=1)
     return np.union1d(suspects[shifts > 0.5 * step_s], restarts)
+
+
+def _slows_down(breaks: Indices, steps: Floats, step_s: float) -> bool:
+    """One long step after another is a stretch at a lower rate, and not a gap after every row."""
+    long = breaks[(steps[breaks - 1] > 0) & (steps[breaks - 1] < _SLOWEST * step_s)]
+    return bool(np.any(long[_SLOWER_RUN:] - long[:-_SLOWER_RUN] == _SLOWER_RUN))
 
 
 def _rounded_or_jittered(steps: Floats, step_s: float) -> bool:

@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from shaftline.channels.units import is_unit
 from shaftline.files.clock import STAMP
-from shaftline.files.numbers import number
+from shaftline.files.numbers import number, unit_of
 
 NUMBER, CLOCK, BLANK, TEXT = "nd.t"
 SEPARATORS = "\t;|, "
 
 _DIGITS = re.compile(r"[0-9]+")
-_WITH_UNIT = re.compile(r"[+-]?0(?:[.,]0(?:[eE][+-]?0)? ?| )(\D{1,8})")
+_WITH_UNIT = re.compile(r"[+-]?0(?:[.,]0(?:[eE][+-]?0)? ?|[eE][+-]?0 ?| |(?=[mun]?s$))(\D{1,8})")
 _WORDS = re.compile(r'"[^"]*"|\S+')
 
 
@@ -43,6 +43,8 @@ def find_separator(lines: list[str]) -> str:
         return sum(cell.count("0") for cell in cells if _kind(cell) in (NUMBER, CLOCK))
 
     present = [s for s in SEPARATORS if 2 * sum(s in line.strip(" ") for line in lines) > len(lines)]
+    if 2 * sum(bool(unit_of(line.strip())) and len(kinds(line, " ")) == 2 for line in lines) > len(lines):
+        present = [s for s in present if s != " "]  # the space in one column of `950 mA`
     return max([*present, "\t"], key=merit)
 
 
@@ -57,7 +59,7 @@ def _kind(cell: str) -> str:
     if value is None:
         if re.fullmatch(r"[+-]?0(?:[.,' \u00a0\u202f\u2019]0)+", cell) and cell != "0.0.0":  # thousands, not a date
             return NUMBER
-        if (measure := _WITH_UNIT.fullmatch(cell)) and is_unit(measure[1]):  # so that it is refused, not passed over
+        if (measure := _WITH_UNIT.fullmatch(cell)) and is_unit(measure[1]):
             return NUMBER
         return CLOCK if len(cell) < 64 and STAMP.fullmatch(cell) else TEXT
     return BLANK if math.isnan(value) else NUMBER

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from shaftline.errors import InputError
-from shaftline.files.numbers import AMBIGUOUS
+from shaftline.files.numbers import AMBIGUOUS, unit_of
 from shaftline.files.text.cells import BLANK, CLOCK, NUMBER, TEXT, find_separator, kinds, split
 
 _SAMPLED_LINES = 24
@@ -87,6 +87,12 @@ def decimal_marks(rows: list[list[str]], columns: tuple[int, ...]) -> list[str]:
         marks.append(next((both[-1] for both in found if both and both.count(both[-1]) == 1), ""))
     usual = next(filter(None, marks), "")
     return [mark or usual for mark in marks]
+
+
+def cell_units(rows: list[list[str]], columns: tuple[int, ...]) -> dict[int, str]:
+    """The usual unit of each column where most cells carry one, as in `1.5 A` or MATLAB's `0.1 sec`."""
+    found = {k: Counter(filter(None, (unit_of(row[k]) for row in rows if k < len(row)))) for k in columns}
+    return {k: units.most_common(1)[0][0] for k, units in found.items() if 2 * units.total() > len(rows)}
 
 
 def _without_side_notes(layout: Layout, rows: list[str]) -> Layout:

@@ -1,6 +1,5 @@
 """Parsing the rows. Arrow does the work; only the few lines around anything that it rejects are read one by one."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import pyarrow.csv
 
 from shaftline.files import arrow
 from shaftline.files.clock import Clock
-from shaftline.files.numbers import number
+from shaftline.files.numbers import measure, number
 from shaftline.files.text.cells import kinds, split
 from shaftline.files.text.layout import Layout
 from shaftline.recording import Floats
@@ -33,6 +32,7 @@ class Parser:
     layout: Layout
     marks: list[str]
     clocks: dict[int, Clock]
+    units: dict[int, str]  # of the columns whose cells carry one
     encoding: str
 
     def decoded(self, data: bytes) -> str:
@@ -53,7 +53,7 @@ class Parser:
     def _by_arrow(self, data: bytes) -> Floats:
         layout = self.layout
         types = {"0": pa.null()} if layout.is_indented else {}
-        types |= {str(k): _arrow_type(self.clocks.get(k)) for k in layout.columns}
+        types |= {str(k): self._arrow_type(k) for k in layout.columns}
         decimal = "," if self.marks.count(",") > len(self.marks) / 2 else "."
         data = _single_spaced(data) if layout.separator == " " else data
         table = pyarrow.csv.read_csv(
@@ -75,9 +75,9 @@ class Parser:
         )
         columns = [table[str(k)] for k in layout.columns]
         values = np.empty((len(columns), table.num_rows))
-        for row, k, column in zip(values, layout.columns, columns, strict=True):
+        for row, k, column, mark in zip(values, layout.columns, columns, self.marks, strict=True):
             if column.chunks:
-                np.concatenate([_seconds_or_floats(part, self.clocks.get(k)) for part in column.chunks], out=row)
+                np.concatenate([self._floats(part, k, mark) for part in column.chunks], out=row)
         if all(column.null_count for column in columns):
             blank = np.all([np.concatenate([arrow.nulls(p) for p in column.chunks]) for column in columns], axis=0)
             if blank.any() and any(mark.encode() in data for mark in _MISSING_MARKS):
@@ -94,10 +94,7 @@ class Parser:
             is_keyed = layout.is_indented and any(cells[:1])
             if not any(own) and not is_keyed:
                 continue
-            values = [
-                self.clocks[k].seconds(cell) if k in self.clocks and cell else number(cell, mark)
-                for k, cell, mark in zip(layout.columns, own, self.marks, strict=True)
-            ]
+            values = list(map(self._value, own, layout.columns, self.marks))
             is_words = None in values and not layout.holds_data(kinds(line, layout.separator))
             if is_keyed or is_words or line.startswith("#"):
                 if rows:
@@ -111,22 +108,25 @@ class Parser:
         if rows:
             yield np.array(rows).T
 
+    def _value(self, cell: str, k: int, mark: str) -> float | None:
+        if k in self.clocks and cell:
+            return self.clocks[k].seconds(cell)
+        return measure(cell, self.units[k], mark) if k in self.units else number(cell, mark)
 
-def _arrow_type(clock: Clock | None) -> pa.DataType:
-    if clock is None:
-        return pa.float64()
-    return pa.timestamp("ns", "UTC" if clock.has_zone else None) if clock.is_iso else pa.string()
+    def _arrow_type(self, k: int) -> pa.DataType:
+        if (clock := self.clocks.get(k)) and clock.is_iso:
+            return pa.timestamp("ns", "UTC" if clock.has_zone else None)
+        return pa.binary() if clock or k in self.units else pa.float64()
 
-
-def _seconds_or_floats(column: pa.Array, clock: Clock | None) -> Floats:
-    if clock is None:
-        return arrow.floats(column)
-    if clock.is_iso:
-        return arrow.seconds(column, clock.origin_ns)
-    seconds = [clock.seconds(cell) if cell else math.nan for cell in column.to_pylist()]
-    if None in seconds:
-        raise pa.ArrowInvalid("a cell is no time")
-    return np.array(seconds, np.float64)
+    def _floats(self, column: pa.Array, k: int, mark: str) -> Floats:
+        if column.type == pa.float64():
+            return arrow.floats(column)
+        if column.type != pa.binary():
+            return arrow.seconds(column, self.clocks[k].origin_ns)
+        values = [self._value(self.decoded(cell or b""), k, mark) for cell in column.to_pylist()]
+        if None in values:
+            raise pa.ArrowInvalid("a cell is no time or measure")
+        return np.array(values, np.float64)
 
 
 def _line_end(data: bytes, at: int) -> int:

@@ -13,7 +13,7 @@ from shaftline.files.decoding import encoding_of
 from shaftline.files.stored import Group, Stored, narrowed, numbered
 from shaftline.files.text.body import Body
 from shaftline.files.text.cells import BLANK, CLOCK, TEXT, split
-from shaftline.files.text.layout import Layout, decimal_marks, find_layout, sample, with_decimal_commas
+from shaftline.files.text.layout import Layout, cell_units, decimal_marks, find_layout, sample, with_decimal_commas
 from shaftline.files.text.parsing import Parser
 from shaftline.files.text.titles import read_titles
 
@@ -52,9 +52,10 @@ def read_lines(path: str, opened: Callable[[], BinaryIO], encoding: str) -> Stor
         for k in layout.columns
         if layout.pattern[k] == CLOCK
     }
-    parser = Parser(
-        layout, decimal_marks(rows, layout.columns), {k: Clock(stamp) for k, stamp in stamps.items()}, encoding
-    )
+    clocks = {k: Clock(stamp) for k, stamp in stamps.items()}
+    units = cell_units(rows, tuple(k for k in layout.columns if k not in clocks))
+    channels = [replace(one, unit=units.get(k, one.unit)) for k, one in zip(layout.columns, channels, strict=True)]
+    parser = Parser(layout, decimal_marks(rows, layout.columns), clocks, units, encoding)
     body = Body(path, opened, sum(map(len, stored[: layout.first_line])), lines[: layout.first_line], parser, facts)
     table = Group(
         tuple(channels),
