@@ -2,6 +2,7 @@ from datetime import datetime
 
 import pytest
 
+import shaftline
 from shaftline.datasets import read_dataset, write_dataset
 from shaftline.datasets.dates import recording_dates
 from shaftline.errors import InputError, ShaftlineWarning
@@ -25,6 +26,32 @@ def test_a_manifest_as_people_type_it_reads_like_a_folder_a_label(fan_folder):
     assert len(typed.labels) == 2
 
 
+@pytest.mark.parametrize("remark", [",,rpm", "-,-,rpm", "(name),(text),[rpm]", "Total,6,", ",,9000", "A note " * 50])
+def test_units_totals_and_notes_in_a_manifest_are_passed_over(fan_folder, remark):
+    by_folder = read_dataset(fan_folder)
+    rows = [f"{e.name.removesuffix('.wav')},{e.label},1500" for e in by_folder.examples]
+    (fan_folder / "manifest.csv").write_text("\n".join(["file,label,speed", remark, *rows, "#9.wav,bent,0", remark]))
+    with pytest.warns(ShaftlineWarning, match="name no file"):
+        assert listing(read_dataset(fan_folder)) == listing(by_folder)
+
+
+def test_one_label_in_several_spellings_is_one_label_but_a_sign_counts(fan_folder):
+    labels = ["half-broken", "Half Broken", "half_broken", "half-broken", "A-", "A"]
+    rows = [f"{e.name},{label}" for e, label in zip(read_dataset(fan_folder).examples, labels, strict=True)]
+    (fan_folder / "manifest.csv").write_text("\n".join(["file,label", *rows]))
+    assert read_dataset(fan_folder).labels == ("A", "A-", "half-broken")
+
+
+def test_labels_are_at_the_level_of_the_folder_named_healthy(fan_folder):
+    assert listing(read_dataset(fan_folder.parent)) == listing(read_dataset(fan_folder))
+
+
+def test_a_dash_names_no_recording_and_a_column_is_held_out_without_its_unit(fan_folder):
+    rows = [f"{e.name},{e.label},-,{k % 3}" for k, e in enumerate(read_dataset(fan_folder).examples)]
+    (fan_folder / "manifest.csv").write_text("\n".join(["file,label,recording,Speed (rpm)", *rows]))
+    assert shaftline.evaluate(fan_folder, hold_out="speed").split == "by speed, 3 folds"
+
+
 def test_rows_of_one_recording_are_its_sensors_or_its_pieces(fan_folder):
     (fan_folder / "manifest.csv").write_text(
         "file,label,recording,sensor\n"
@@ -40,6 +67,9 @@ def test_rows_of_one_recording_are_its_sensors_or_its_pieces(fan_folder):
     [
         ("file,label\nbent/9.wav,bent\n", "bent/9.wav, which is not there"),
         ("file,label\nbent/1.wav,\n", "has no label"),
+        ("file,label\nbent/1.wav,bent\n,bent\n", "names no file"),
+        ("file,label\nbent/1.wav,bent\nbent/9,bent\n", "bent/9, which is not there"),
+        ("file,label\nbent/1.wav,bent\nbent/9.wav,chipped\n", "bent/9.wav, which is not there"),
         ("file,kind\nbent/1.wav,bent\n", "file, label"),
         ("file,label\n", "holds no recordings"),
         ("file,label,shaftline_format\nbent/1.wav,bent,99\n", "newer"),

@@ -1,6 +1,7 @@
 """A data set is a list of examples: a label, and a file or source for each sensor."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -129,5 +130,9 @@ def open_at_own_rate(origin: Origin, rate_hz: float | None) -> Source:
 
 
 def meaning(label: str) -> str:
-    """Equal for two spellings of one label."""
-    return "healthy" if is_healthy(label) else " ".join(label.casefold().split())
+    """Equal for two spellings of one label, such as `Half-broken` and `half_broken`. A sign, as in `A-`, counts."""
+    return "healthy" if is_healthy(label) else re.sub(r"[\s_]+|(?<=\w)-(?=[^\W\d])", " ", label.casefold()).strip()
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

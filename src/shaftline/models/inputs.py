@@ -1,6 +1,7 @@
 """Which channels a model takes, and where they are in a recording."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -77,7 +78,9 @@ def find_inputs(inputs: Sequence[Input], headers: Sequence[Header], sensors: Seq
         for position, channel in enumerate(header.channels)
     ]
     found: dict[int, _Offer] = {}
-    for fits in _TESTS:
+    # Numbers and order say nothing where the model knew a file for each sensor, and now one file holds them all.
+    is_merged = len(headers) == 1 < len({one.sensor for one in inputs})
+    for fits in (_same_name, _same_rate) if is_merged else _TESTS:
         wanted = [k for k in range(len(inputs)) if k not in found]
         free = [offer for offer in offers if offer not in found.values()]
         pairs = [(k, offer) for k in wanted for offer in free if fits(inputs[k], offer)]
@@ -87,13 +90,14 @@ def find_inputs(inputs: Sequence[Input], headers: Sequence[Header], sensors: Seq
     wanted = [k for k in range(len(inputs)) if k not in found]
     free = [offer for offer in offers if offer not in found.values()]
     in_order = list(zip(wanted, free, strict=False))
-    if len(wanted) == len(free) and len({o.source for o in free}) == 1:
+    if len(wanted) == len(free) and len({o.source for o in free}) == 1 and not (is_merged and len(free) > 1):
         found.update((k, offer) for k, offer in in_order if _may_be(inputs[k], offer))
     if missing := [one for k, one in enumerate(inputs) if k not in found]:
         needed = listing([Channel(one.title) for one in missing])
+        option = shlex.quote(f"{split_unit(missing[0].title)[0]}=CHANNEL")
         raise InputError(
             f"{' + '.join(header.name for header in headers)}: the model needs {needed}, and cannot tell it among "
-            f"{listing([offer.channel for offer in offers])}; name it with --channels {missing[0].title}=CHANNEL, "
+            f"{listing([offer.channel for offer in offers])}; name it with --channels {option}, "
             "or give each sensor's file with --join"
         )
     return [_place(k, one, found[k]) for k, one in enumerate(inputs)]
@@ -108,6 +112,11 @@ def _place(position: int, one: Input, offer: _Offer) -> Place:
             offer.header.rate_hz,
         )
     (given_base, given), (own_base, own) = _measure(offer.channel.unit), _measure(one.unit)
+    if one.keeps_level and given_base and own_base and given_base != own_base:
+        raise InputError(
+            f"{offer.header.name}: {offer.channel.name!r} is in {offer.channel.unit}, but the model learnt the level "
+            f"of {one.title!r} in {one.unit}; export it in {one.unit}, with the probe's scale applied"
+        )
     return Place(offer.source, offer.position, given / own if given_base == own_base else 1.0)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from shaftline.datasets import DataSet, is_healthy
-from shaftline.datasets.examples import meaning
+from shaftline.datasets.examples import meaning, some
 from shaftline.diagnosis.propeller.tally import Tally
 from shaftline.errors import InputError, ShaftlineWarning
 from shaftline.models.gate import State
@@ -22,7 +22,7 @@ from shaftline.training.methods import Method
 from shaftline.training.metrics import Evaluation, Picture, Prediction, summarise
 from shaftline.training.profile import running_rows
 from shaftline.training.splits import SplitError, even_sample, split
-from shaftline.training.table import Plan, Table, matches, measure, measure_for, some
+from shaftline.training.table import Plan, Table, matches, measure, measure_for
 
 BATCH_BYTES = 8 << 20
 PICTURED_WINDOWS = 1000

@@ -35,7 +35,10 @@ def labels_for(method: Method, table: Table) -> tuple[str, ...]:
     labels = table.dataset.labels
     if method.healthy_only:
         if not is_healthy(labels[0]):
-            raise InputError(f"{table.dataset.name}: no recording is labelled healthy or normal; label some so")
+            raise InputError(
+                f"{table.dataset.name}: no recording is labelled healthy or normal; "
+                "move the healthy ones into a folder named healthy, or label them so in manifest.csv"
+            )
         return labels[0], ABNORMAL
     if len(labels) < 2:
         remedy = "use --healthy-only, or add damaged ones" if is_healthy(labels[0]) else "add healthy ones"

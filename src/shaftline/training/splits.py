@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from shaftline.channels.units import split_unit
 from shaftline.datasets import Example
 from shaftline.errors import InputError
 from shaftline.recording import Floats
@@ -159,6 +160,8 @@ def canonical(value: str) -> str:
 
 def _values(examples: Sequence[Example], column: str) -> Numbers:
     known = dict.fromkeys(name for example in examples for name in example.columns)
+    if column not in known and len(alike := [name for name in known if split_unit(name)[0] == column]) == 1:
+        column = alike[0]
     if column not in known:
         choice = f"choose from {', '.join(known)}" if known else "add the column to manifest.csv"
         raise InputError(f"--hold-out {column}: the data set has no such column to split by; {choice}")

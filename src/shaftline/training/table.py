@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaftline.datasets import DataSet, Example
+from shaftline.datasets.examples import some
 from shaftline.errors import InputError, ShaftlineWarning
 from shaftline.models import features
 from shaftline.models.card import FeatureSettings, Input
@@ -102,10 +103,6 @@ def measure(dataset: DataSet, plan: Plan, *, jobs: int | None = 1) -> Table:
         np.array(fingerprints, np.float32),
         _tie_copies(dataset.examples, np.array(fingerprints)),
     )
-
-
-def some(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def matches(fingerprint: Floats, others: Floats) -> Rows:
