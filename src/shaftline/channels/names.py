@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from shaftline.channels.units import AUDIO_UNIT, factor, folded, split_unit
+from shaftline.channels.units import AUDIO_UNIT, bare, factor, folded, split_unit
 from shaftline.recording import Channel
 from shaftline.windings import PHASES
 
@@ -47,7 +47,7 @@ class _WindingSet(NamedTuple):
 
 def is_anonymous(channel: Channel) -> bool:
     """A name such as CH1, which says nothing of what was measured."""
-    return bool(_ANONYMOUS.fullmatch(folded(split_unit(channel.name)[0])))
+    return bool(_ANONYMOUS.fullmatch(bare(channel.name)))
 
 
 def named_currents(channels: Sequence[Channel], *, by_user: bool = False) -> list[dict[str, int]]:

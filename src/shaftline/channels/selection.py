@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from shaftline.channels.units import folded, split_unit
+from shaftline.channels.units import bare, folded
 from shaftline.errors import InputError
 from shaftline.recording import Block, Channel, Header, Source
 
@@ -103,26 +103,22 @@ def _requests(choice: ChannelChoice, channels: Sequence[Channel]) -> list[tuple[
 
 def _matches(channels: Sequence[Channel], wanted: str) -> list[int]:
     """The closest reading wins: the very name, then any case, then without its unit, then without its group."""
-    for spelling in (str, folded, _bare, lambda name: _bare(name).rpartition("/")[2]):
+    for spelling in (str, folded, bare, lambda name: bare(name).rpartition("/")[2]):
         target = wanted if spelling is str else folded(wanted)
         if found := [k for k, channel in enumerate(channels) if spelling(channel.name) == target]:
             return found
     return []
 
 
-def _bare(name: str) -> str:
-    return folded(split_unit(name)[0])
-
-
 def _position(channels: Sequence[Channel], wanted: str, where: str) -> int:
     found = _matches(channels, wanted)
     if not found and (number := re.fullmatch(r"#?([0-9]{1,6})", wanted)) and 0 < int(number[1]) <= len(channels):
         # A bare 3 is the scope's CH3 where channels are numbered, even if CH2 was off.
-        numbers = [re.findall(r"\d+", _bare(channel.name)) for channel in channels]
+        numbers = [re.findall(r"\d+", bare(channel.name)) for channel in channels]
         numbered = not wanted.startswith("#") and all(len(n) == 1 for n in numbers)
         found = [k for k, n in enumerate(numbers) if n == [number[1]]] if numbered else [int(number[1]) - 1]
     elif not found:
-        found = [k for k, channel in enumerate(channels) if re.findall(r"\d+", _bare(channel.name)) == [wanted]]
+        found = [k for k, channel in enumerate(channels) if re.findall(r"\d+", bare(channel.name)) == [wanted]]
     if len(found) > 1:
         places = " or ".join(f"#{k + 1}" for k in found)
         raise InputError(f"{where}: several channels answer to {wanted!r}; give --channels its place, {places}")

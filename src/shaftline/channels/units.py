@@ -77,6 +77,11 @@ def split_unit(title: str) -> tuple[str, str]:
     return title, ""
 
 
+def bare(title: str) -> str:
+    """A title for comparing, without its unit."""
+    return folded(split_unit(title)[0])
+
+
 def described(title: str, unit: str = "") -> Channel:
     """The channel under a column's title. The title stays its name, less a unit in the SI form `sound / Pa`."""
     name, own_unit = split_unit(title)

@@ -1,7 +1,6 @@
 """When recordings were made: from a `date` column in a manifest beside them, or from their names."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,8 +8,9 @@ from pathlib import Path
 from dateutil.parser import parse
 
 from shaftline.datasets.reading import MANIFEST, entry
-from shaftline.errors import InputError, ShaftlineWarning
+from shaftline.errors import InputError
 from shaftline.files import read_table
+from shaftline.files.decoding import warn
 
 DATE_COLUMNS = ("date", "recorded", "datetime", "timestamp", "time")
 
@@ -30,7 +30,7 @@ def recording_dates(files: Sequence[str]) -> list[datetime | None]:
     day_first = any(first > 12 or mark == "." for first, mark, _ in fields)
     if not day_first and any(a != b for a, _, b in fields) and all(second <= 12 for _, _, second in fields):
         message = "dates such as 03/04/2026 may put the day or the month first, so no trend is drawn; write 2026-04-03"
-        warnings.warn(message, ShaftlineWarning, stacklevel=2)
+        warn(message)
         return [None] * len(files)
     return [_parsed(text, day_first and bool(_YEAR_LAST.match(text))) for text in texts]
 

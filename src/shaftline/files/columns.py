@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaftline.channels.units import factor, folded, split_unit
+from shaftline.channels.units import bare, factor, folded, split_unit
 from shaftline.errors import InputError
 from shaftline.files.stored import Chunk, Group, narrowed, probe
 from shaftline.recording import Channel, Floats
@@ -76,7 +76,7 @@ def tabulate(path: str, table: Group, *, time_unit: str = "", any_order: bool = 
 
 
 def _named_axis(path: str, position: int, column: Channel, values: Floats, time_unit: str) -> _Axis | None:
-    name = folded(split_unit(column.name)[0])
+    name = bare(column.name)
     is_timed, scale = is_time_title(column.name), factor(column.unit, "s")
     may_count = _COUNTER_TITLES.fullmatch(name) or (position == 0 and column.name.endswith("[0]"))
     if not (is_timed or scale or may_count):

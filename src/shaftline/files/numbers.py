@@ -46,5 +46,5 @@ def measure(cell: str, unit: str, decimal: str = "") -> float | None:
     match = _WITH_UNIT.fullmatch(cell.strip())
     if match and (scale := conversion(match[2], unit)) and (value := number(match[1], decimal)) is not None:
         return value * scale
-    bare = number(cell, decimal)
-    return None if bare and math.isfinite(bare) else bare  # 1.2 among 950m is not in metres
+    plain = number(cell, decimal)
+    return None if plain and math.isfinite(plain) else plain  # 1.2 among 950m is not in metres

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from shaftline.channels.selection import listing
-from shaftline.channels.units import factor, folded, split_unit
+from shaftline.channels.units import bare, factor, folded, split_unit
 from shaftline.errors import InputError, ModelError
 from shaftline.models.card import Input
 from shaftline.recording import Channel, Header
@@ -40,9 +40,9 @@ def describe_inputs(headers: Mapping[str, Header]) -> tuple[Input, ...]:
     inputs = []
     for sensor, header in headers.items():
         for channel in header.channels:
-            named = not _UNNAMED.fullmatch(_bare(channel.name))
+            named = not _UNNAMED.fullmatch(bare(channel.name))
             electrical = _measure(channel.unit)[0] in ("A", "W")
-            by_name = _HAS_A_LEVEL.search(_bare(channel.name) if named else folded(sensor))
+            by_name = _HAS_A_LEVEL.search(bare(channel.name) if named else folded(sensor))
             alone = len(header.channels) == 1
             inputs.append(
                 Input(
@@ -125,18 +125,14 @@ def _measure(unit: str) -> tuple[str, float]:
     return next(((base, size) for base in ("Pa", "A", "V", "W") if (size := factor(unit, base))), ("", 1.0))
 
 
-def _bare(name: str) -> str:
-    return folded(split_unit(name)[0])
-
-
 def _same_name(one: Input, offer: _Offer) -> bool:
-    name = _bare(offer.channel.name)
-    return name in (_bare(one.name), _bare(one.title)) and not _UNNAMED.fullmatch(name)
+    name = bare(offer.channel.name)
+    return name in (bare(one.name), bare(one.title)) and not _UNNAMED.fullmatch(name)
 
 
 def _may_be(one: Input, offer: _Offer) -> bool:
     """Two different names are two different things, and amperes are not sound."""
-    unnamed = _UNNAMED.fullmatch(_bare(offer.channel.name)) or _UNNAMED.fullmatch(_bare(one.name))
+    unnamed = _UNNAMED.fullmatch(bare(offer.channel.name)) or _UNNAMED.fullmatch(bare(one.name))
     return _same_name(one, offer) or bool(unnamed and (one.keeps_level or _measure(offer.channel.unit)[0] != "A"))
 
 
@@ -146,7 +142,7 @@ def _same_sensor(one: Input, offer: _Offer) -> bool:
 
 
 def _same_number(one: Input, offer: _Offer) -> bool:
-    return _bare(one.name) == _bare(offer.channel.name)
+    return bare(one.name) == bare(offer.channel.name)
 
 
 def _same_rate(one: Input, offer: _Offer) -> bool:

@@ -1,6 +1,5 @@
 """Training and testing. A test runs the exported model through the gate and the tally that `diagnose` uses."""
 
-import warnings
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,7 +8,8 @@ import numpy as np
 from shaftline.datasets import DataSet, is_healthy
 from shaftline.datasets.examples import meaning, some
 from shaftline.diagnosis.propeller.tally import Tally
-from shaftline.errors import InputError, ShaftlineWarning
+from shaftline.errors import InputError
+from shaftline.files.decoding import warn
 from shaftline.models.gate import State
 from shaftline.models.model import Model
 from shaftline.models.survey import Surveyor
@@ -36,14 +36,14 @@ def train(table: Table, method: Method, *, hold_out: str | None = None, validate
     """Fit on everything. The card gets the score of `cross_validate`, where an honest split exists."""
     if not is_healthy(labels_for(method, table)[0]):
         message = f"{table.dataset.name}: no label is healthy or normal, so verdicts will give a label but no status"
-        warnings.warn(message, ShaftlineWarning, stacklevel=2)
+        warn(message)
     validation = None
     try:
         validation = cross_validate(table, method, hold_out=hold_out, seed=seed).validation if validate else None
     except SplitError as error:
         if hold_out:
             raise
-        warnings.warn(f"the model is not validated. {error}", ShaftlineWarning, stacklevel=2)
+        warn(f"the model is not validated. {error}")
     model = fit_model(table, range(len(table.dataset.examples)), method, seed=seed)
     return with_card(model, model.card.model_copy(update={"validation": validation}))
 
@@ -75,17 +75,13 @@ def evaluate_model(model: Model, dataset: DataSet, *, jobs: int | None = 1) -> E
             "give new ones, or leave out --model to cross-validate"
         )
     if trained_on := [example.name for example, new in zip(dataset.examples, fresh, strict=True) if not new]:
-        warnings.warn(
-            f"{some(trained_on)}: left out, since the model was trained on them", ShaftlineWarning, stacklevel=2
-        )
+        warn(f"{some(trained_on)}: left out, since the model was trained on them")
     known = {meaning(label) for label in card.labels}
     unknown = [] if card.healthy_only else [label for label in dataset.labels if meaning(label) not in known]
     if len(unknown) == len(dataset.labels):
         raise InputError(f"{dataset.name}: has none of the model's labels ({', '.join(card.labels)}); relabel it")
     if unknown:
-        warnings.warn(
-            f"the model has no label {some(unknown)}, so those count as wrong", ShaftlineWarning, stacklevel=2
-        )
+        warn(f"the model has no label {some(unknown)}, so those count as wrong")
     labels = (*card.labels, *unknown)
     predictions = {k: predict(model, table, k, labels) for k in np.flatnonzero(fresh).tolist()}
     return _evaluation(table, predictions, labels, method=card.method, split="recordings new to the model")

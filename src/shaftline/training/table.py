@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 
 from shaftline.datasets import DataSet, Example
 from shaftline.datasets.examples import some
-from shaftline.errors import InputError, ShaftlineWarning
+from shaftline.errors import InputError
+from shaftline.files.decoding import warn
 from shaftline.models import features
 from shaftline.models.card import FeatureSettings, Input
 from shaftline.models.inputs import BandError, at_rate, describe_inputs
@@ -68,11 +68,9 @@ def measure_for(dataset: DataSet, planner: Callable[[tuple[Input, ...]], Plan], 
             return measure(dataset, planner(inputs), jobs=jobs)
         except BandError as error:
             inputs = tuple(at_rate(one, error.rate_hz) if k == error.position else one for k, one in enumerate(inputs))
-            warnings.warn(
+            warn(
                 f"{dataset.name}: its sample rates differ, so {inputs[error.position].title!r} is used at "
-                f"{error.rate_hz:g} Hz in every recording",
-                ShaftlineWarning,
-                stacklevel=2,
+                f"{error.rate_hz:g} Hz in every recording"
             )
 
 
@@ -92,7 +90,7 @@ def measure(dataset: DataSet, plan: Plan, *, jobs: int | None = 1) -> Table:
     if not any(counts):
         raise InputError(f"{dataset.name}: no recording lasts a window of {plan.window_s:g} s; give a shorter --window")
     if short := [example.name for example, count in zip(dataset.examples, counts, strict=True) if not count]:
-        warnings.warn(f"{some(short)}: shorter than a window of {plan.window_s:g} s", ShaftlineWarning, stacklevel=2)
+        warn(f"{some(short)}: shorter than a window of {plan.window_s:g} s")
     return Table(
         dataset,
         plan,
@@ -151,7 +149,7 @@ def _tie_copies(examples: Sequence[Example], fingerprints: Floats) -> Rows:
             labels = "" if example.label == examples[earlier].label else " under another label"
             copies.append(f"{example.name} is a duplicate of {examples[earlier].name}{labels}")
     if copies:
-        warnings.warn(f"{some(copies)}; copies count as one recording", ShaftlineWarning, stacklevel=2)
+        warn(f"{some(copies)}; copies count as one recording")
     return recording
 
 
