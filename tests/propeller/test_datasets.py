@@ -43,7 +43,8 @@ def test_one_label_in_several_spellings_is_one_label_but_a_sign_counts(fan_folde
 
 
 def test_labels_are_at_the_level_of_the_folder_named_healthy(fan_folder):
-    assert listing(read_dataset(fan_folder.parent)) == listing(read_dataset(fan_folder))
+    with pytest.warns(ShaftlineWarning, match="deeper"):
+        assert listing(read_dataset(fan_folder.parent)) == listing(read_dataset(fan_folder))
 
 
 def test_a_dash_names_no_recording_and_a_column_is_held_out_without_its_unit(fan_folder):

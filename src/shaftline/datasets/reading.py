@@ -59,6 +59,8 @@ def _filed(folder: Path, unlabelled: str | None) -> Iterator[Example]:
         )
     # In monday/healthy/1.wav or train/healthy/1.wav, the labels are a level down.
     level = min((k for file in filed for k, part in enumerate(file.parts[:-1]) if is_healthy(part.strip())), default=0)
+    if level:
+        warn(f"{folder}: its labels are taken from the folders beside a deeper one named healthy or normal")
     for file in filed or files:
         label = file.parent.parts[: level + 1][-1].strip() if filed else str(unlabelled)
         yield Example(file.as_posix(), label, file.as_posix(), {"": folder / file})
