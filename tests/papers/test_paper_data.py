@@ -78,7 +78,7 @@ def test_the_published_tables_add_up():
     [
         ((0.1, 0.2, 0.3), "We have c > b > a. The ranking is the same."),
         ((0.5, 0.2, 0.7), "We have c > a > b. The ranking differs: here a beats b."),
-        ((0.1, 1.0, 1.0), "We have b = c > a. The ranking differs: methods that the paper parts are tied here."),
+        ((0.1, 1.0, 1.0), "We have b = c > a. The ranking differs: methods that the paper tells apart are tied here."),
     ],
 )
 def test_a_ranking_says_where_it_departs_from_the_papers(ours, said):

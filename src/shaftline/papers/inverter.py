@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -42,13 +42,16 @@ class InverterExperiment(Experiment):
     speed_pu: float = Field(1.0, ge=0.05, le=1.5)
     """Of the paper's 170 rpm."""
 
+    @property
+    def usual_options(self) -> dict[str, Any]:
+        return {"settle": False} | ({} if self.full else {"iterations": 2000})
+
 
 def reproduce_inverter(out: Path, experiment: InverterExperiment, *, jobs: int | None = 1) -> Reproduction:
     """Write results.json and report.html to `out`. Run again, it goes on from where it was."""
     windows = experiment.windows or (320 if experiment.full else 80)
     where = experiment.window_s, experiment.speed_pu, experiment.seed
-    method = partial(experiment.method, settle=False, **({} if experiment.full else {"iterations": 2000}))
-    work = Workspace(out, jobs=jobs)
+    method, work = experiment.method, Workspace(out, jobs=jobs)
     course, test = paper_parts(windows, *where)
     noisy = {snr_db: replace(test, snr_db=snr_db) for snr_db in PAPER_SNR_DB}
     harder = harder_parts(test, *where) if experiment.harder else {}

@@ -1,5 +1,6 @@
 """The single-sensor CNN, the default method and MiniRocket on a measured data set, in the same folds."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -20,7 +21,9 @@ from shaftline.training.splits import even_sample, split
 
 def measured_table(dataset: DataSet, network: Method, work: Workspace, *, seed: int) -> Table:
     files = [(e.label, path, path.stat().st_mtime_ns) for e in dataset.examples for path in e.origins.values()]
-    tests = {method.name: partial(_cross_validated, method) for method in (network, method_named(None))}
+    tests: dict[str, Callable[[DataSet, int], dict[str, float]]] = {
+        method.name: partial(_cross_validated, method) for method in (network, method_named(None))
+    }
     if rocket.installed():
         tests[rocket.NAME] = _cross_validated_rocket
     rows = {}

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.manifold import TSNE
@@ -32,12 +33,15 @@ class PropellerExperiment(Experiment):
     drone: Path | None = None
     """A measured data set of one sensor."""
 
+    @property
+    def usual_options(self) -> dict[str, Any]:
+        return {} if self.full else {"epochs": 12}
+
 
 def reproduce_propeller(out: Path, experiment: PropellerExperiment, *, jobs: int | None = 1) -> Reproduction:
     """Write results.json and report.html to `out`. Run again, it goes on from where it was."""
     windows, seed = experiment.windows or (500 if experiment.full else 60), experiment.seed
-    method = partial(experiment.method, **({} if experiment.full else {"epochs": 12}))
-    work = Workspace(out, jobs=jobs)
+    method, work = experiment.method, Workspace(out, jobs=jobs)
     course, test = paper_parts(windows, seed)
     harder = harder_parts(max(windows // 25, 4), seed, experiment.sea_noise) if experiment.harder else {}
     drone = read_dataset(experiment.drone) if experiment.drone else None
@@ -157,5 +161,5 @@ def _maps(networks: Sequence[Network], test: Part) -> Plate:
             network.work.remembered(f"{network.name}-map", (network.identity, part), partial(mapped, network))
         )
         maps[network.name] = points, np.repeat(part.truth(network.course.labels), len(points) // len(part))
-    caption = "Each network's pooled features of simulated test windows. A propeller's islands are its speeds."
+    caption = "Each network's pooled features of simulated test windows."
     return Plate("t-SNE maps (the paper's Figure 16)", caption, [paper_plots.maps_figure(maps, list(CONDITIONS))])

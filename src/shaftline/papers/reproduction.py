@@ -2,6 +2,7 @@
 
 import json
 import platform
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
@@ -38,11 +39,15 @@ class Experiment(Settings):
     """For every network."""
     seed: int = Field(0, ge=0, lt=2**31)
 
-    def method(self, name: str, **usual: object) -> NetworkMethod:
-        """A network with the options that this size calls for, and then the user's."""
+    @property
+    @abstractmethod
+    def usual_options(self) -> dict[str, Any]:
+        """Those that this size calls for."""
+
+    def method(self, name: str, **own: object) -> NetworkMethod:
         method = method_named(name)
         assert isinstance(method, NetworkMethod)
-        return method.changed(usual | self.options, name="--option")
+        return method.changed(self.usual_options | self.options | own, name="--option")
 
 
 class Plate(NamedTuple):

@@ -41,7 +41,7 @@ def ranking(ours: Cells, paper: Cells, column: str) -> str:
     if swapped:
         verdict = f"The ranking differs: here {', '.join(swapped)}."
     elif any(mine[worse] == mine[better] for better, worse in pairs):
-        verdict = "The ranking differs: methods that the paper parts are tied here."
+        verdict = "The ranking differs: methods that the paper tells apart are tied here."
     else:
         verdict = "The ranking is the same."
     return f"By {column}, the paper has {_order(theirs)}. We have {_order(mine)}. {verdict}"

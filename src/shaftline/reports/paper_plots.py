@@ -62,6 +62,7 @@ def curves_figure(curves: Mapping[str, tuple[Sequence[float], Sequence[float]]])
             axes.plot(np.arange(span, len(values) + 1), np.convolve(values, np.ones(span) / span, "valid"), label=name)
     panels[0].set(xlabel="Mini-batch", ylabel="Training accuracy")
     panels[1].set(xlabel="Mini-batch", ylabel="Training loss", yscale="log")
+    panels[1].yaxis.set(major_formatter="{x:g}", minor_formatter="")
     panels[0].legend()
     return figure
 
