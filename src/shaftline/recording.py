@@ -138,7 +138,12 @@ class Recording:
 def _frame_columns(
     frame: Any, wanted: Sequence[str | Channel] | None, name: str
 ) -> tuple[Any, Sequence[str | Channel]]:
-    """Pick `wanted` from a data frame where they are its columns; otherwise they rename them."""
+    """Pick `wanted` from a data frame where they are its columns; otherwise they rename them.
+
+    Unless they are asked for, columns of text or dates are left out.
+    """
+    if wanted is None and hasattr(frame, "select_dtypes"):
+        frame = frame.select_dtypes(["number", "bool"], exclude="timedelta")
     columns = list(frame.columns)
     if wanted is not None and all(channel in columns for channel in wanted):
         frame = frame[list(wanted)]

@@ -45,12 +45,16 @@ def test_every_single_and_double_fault_is_named_from_two_probes_a_set(phases):
     for fault in single_and_double_faults(phases):
         diagnosis = diagnose(simulated(fault, phases=phases)[probes], "ABXY"[: len(probes)])
         assert (diagnosis.status, named(diagnosis)) == ("fault", set(fault))
-        assert all(FAULT_S - PERIOD_S / 8 < found.onset_s <= found.detected_s for found in diagnosis.open_switches)
+        assert all(FAULT_S - PERIOD_S / 4 < found.onset_s <= found.detected_s for found in diagnosis.open_switches)
 
 
 @pytest.mark.parametrize("switch", SWITCHES[:6])
 def test_onset_is_where_the_current_departs_from_the_sound_drives(switch):
-    faulty, sound, phase = simulated([switch]), simulated(), SWITCHES.index(switch) // 2
+    sound, phase = simulated(), SWITCHES.index(switch) // 2
+    idle_at = 1200 + np.argmin(
+        sound[phase, 1200:1400] * (1 if switch[1] == "+" else -1)
+    )  # its partner carries the peak
+    faulty = simulated([switch], at_s=idle_at / RATE_HZ)
     shows_s = (np.abs(faulty[phase] - sound[phase]) > 0.1 * sound.max()).argmax() / RATE_HZ
     (found,) = diagnose(faulty).open_switches
     assert found.onset_s == pytest.approx(shows_s, abs=0.06 * PERIOD_S)

@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from shaftline.reports.templating import render as render
 from shaftline.reports.templating import templates
@@ -16,7 +17,7 @@ FAULT_COLOUR = "#c62828"
 
 PLOT_STYLE: dict[Any, Any] = {
     "axes.grid": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler("color", COLOURS),
+    "axes.prop_cycle": cycler("color", COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "figure.constrained_layout.use": True,

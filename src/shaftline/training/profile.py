@@ -98,11 +98,16 @@ def _watch(survey: Survey, k: int, exemplar: Rows, own: gate.Flags, surveyor: Su
     by_chance, series_by_chance = gate.traits(noise, k, find_pitch(noise, profile.pitch_range))
     chance = 1.1 * float(series_by_chance.max())
     always_a_series = np.quantile(series, 0.03) > chance
-    fixed = max(min(0.82 * np.quantile(like.fixed, 0.02), 0.5), 1.1 * gate.likeness(by_chance, exemplars).fixed.max())
+    fixed = max(
+        min(0.82 * float(np.quantile(like.fixed, 0.02)), 0.5),
+        1.1 * float(gate.likeness(by_chance, exemplars).fixed.max()),
+    )
     watch = Watch(
         exemplars=exemplars,
         fixed=NEVER if always_a_series else fixed,
-        series=max(min(0.8 * np.quantile(series, 0.02), 2.5), chance) if np.median(series) > 1.2 * chance else NEVER,
+        series=max(min(0.8 * float(np.quantile(series, 0.02)), 2.5), chance)
+        if np.median(series) > 1.2 * chance
+        else NEVER,
         moving=min(0.9 * np.quantile(moving, 0.05), 0.85),
     )
     if gate.recognised(watch, like, series).mean() > 0.9:

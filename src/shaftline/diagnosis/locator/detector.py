@@ -55,7 +55,7 @@ class SwitchLocator:
         self._stall: str | None = None
         self._watcher: Watcher | None = None
         self._findings: dict[str, list[Finding]] = {}
-        self._samples = self._stretch_samples = 0
+        self._samples = self._stretch_samples = self._gaps = 0
         self._stretch_start_s = self._running_since_s = math.nan
         self._turning_since_s: float | None = None
         self._last: Look | None = None  # the last checkpoint at which the drive turned
@@ -73,17 +73,22 @@ class SwitchLocator:
     @property
     def judged_s(self) -> float:
         """For how long the drive has been seen to turn."""
-        end_s = self._stretch_start_s + (self._stretch_samples - 1) / self._header.rate_hz
-        return self._judged_s + (end_s - self._last.time_s if self._last and self.judging else 0)
+        return self._judged_s + (self._end_s - self._last.time_s if self._last and self.judging else 0)
+
+    @property
+    def _end_s(self) -> float:
+        return self._stretch_start_s + (self._stretch_samples - 1) / self._header.rate_hz
 
     def expect(self, strategy: Strategy) -> None:
         """The controller has changed to this strategy: the switches that it leaves idle are no longer judged."""
+        period_s = self._last.period_s if self._last else 0
         for judge in self._judges:
-            judge.idle = {*strategy.idle_switches} & {*judge.switches}
+            judge.expect_idle({*strategy.idle_switches}, time_s=self._end_s, period_s=period_s)
 
     def feed(self, block: Block) -> list[Finding]:
         if self._watcher is None or block.after_gap:
             self._judged_s, self._last, self._turning_since_s = self.judged_s, None, None
+            self._gaps += self._watcher is not None
             self._watcher = Watcher(self._header, block.start_s)
             self._stretch_start_s, self._stretch_samples, self._running_since_s = block.start_s, 0, math.nan
         self._samples += block.samples.shape[1]
@@ -104,6 +109,7 @@ class SwitchLocator:
             joined=any(judge.joined for judge in judges),
             unbalance=max(check.unbalance for check in checks),
             duration_s=self._samples / self._header.rate_hz,
+            gaps=self._gaps,
             judged_s=self.judged_s,
             frequency_hz=self._frequency_hz if self._convinced else None,
             convinced=self._convinced,

@@ -27,7 +27,7 @@ class History:
 
         self._kept = math.ceil(CYCLES_KEPT * self.longest_cycle)
         self._sums = np.zeros((self._kept * 5 // 4 + LARGEST_APPEND + 2, self._phases + self._phases % 2))
-        self._left_over = np.zeros((len(self._columns), 0))  # samples short of a whole step
+        self._left_over: Floats = np.zeros((len(self._columns), 0))  # samples short of a whole step
         self._first = 0  # the step whose sum is in row 0
         self.length = 0
 

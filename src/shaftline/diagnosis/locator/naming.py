@@ -17,15 +17,16 @@ from shaftline.switches import opposite, return_path, with_paper_name
 
 # Log-odds, set on simulated drives that neither training nor the benchmark uses. They go by the number of switches
 # already named: the network is trained to be wary of a first, and a third is rare.
-CERTAIN = (3.6, 3.6, 6.0)  # one look names the switch
-CERTAIN_IN_MANOEUVRE = 5.2  # where sound currents take many more shapes
+CERTAIN = (3.2, 3.6, 6.0)  # one look names the switch
+CERTAIN_IN_MANOEUVRE = 5.5  # where sound currents take many more shapes
 LIKELY = (1.5, 0.0, 3.0)  # a mean over LASTING_CYCLES names it
 SUSPECT = -1.0  # if it lasts, the drive is not called healthy
 SOUND = -3.0
 VIEW_SPREAD = 1.5  # by how much a glance may fall short of the mean of all views
 LASTING_CYCLES = 2.0
 
-CONDUCTING = 0.3  # of the set's amplitude
+CONDUCTING, CONDUCTING_IF_SOUND = 0.3, 0.1  # of the usual amplitude; an open switch's diode passes a little too
+WAKING_CYCLES = 3.0  # until a switch that was idle has left no trace in the window
 CONFIRMING_CYCLES = 1.0  # a switch that has shown as open for less than this is withdrawn if it conducts again
 EITHER = " or "
 WITHDRAWN = "Withdrawn:"
@@ -51,9 +52,15 @@ class SetJudge:
         self.conducted_s = dict.fromkeys(self.switches, -math.inf)  # when each was last seen to
         self._alarming_s: dict[str, float] = {}  # when each last looked open
         self.log_odds = dict.fromkeys(self.switches, -math.inf)  # at the last look
+        self._awake_s: dict[str, float] = {}  # when each switch that was idle can be judged again
         self._charges: dict[str, _Charge] = {}  # by condition
         self._lately: list[tuple[float, dict[str, float]]] = []  # the log-odds at the last checkpoints, while turning
         self._suspect = {switch: Lasting(rise=4, fall=5) for switch in self.switches}
+
+    def expect_idle(self, switches: set[str], *, time_s: float, period_s: float) -> None:
+        woken = self.idle - switches
+        self._awake_s |= dict.fromkeys(woken, time_s + WAKING_CYCLES * period_s)
+        self.idle = switches & {*self.switches}
 
     def hidden(self, switch: str) -> bool:
         """True where no current could flow through the switch, sound or not."""
@@ -66,15 +73,18 @@ class SetJudge:
 
     def note_conduction(self, look: Look, cycle: Floats, amplitude: float) -> None:
         """`cycle` is the set's last one."""
-        carrying = (cycle[:, None, ::-1] * [[1], [-1]] > CONDUCTING * amplitude).reshape(6, -1)
-        for switch, seen, age in zip(self.switches, carrying.any(axis=1), carrying.argmax(axis=1), strict=True):
-            if seen:
+        own_currents = (cycle[:, None, ::-1] * [[1], [-1]]).reshape(6, -1)  # the latest first
+        for switch, current in zip(self.switches, own_currents, strict=True):
+            trusted = look.cycle and -math.inf < self.log_odds[switch] < SOUND and switch not in self.open
+            carrying = current > (CONDUCTING_IF_SOUND if trusted else CONDUCTING) * amplitude
+            if carrying[age := int(carrying.argmax())]:
                 self.conducted_s[switch] = look.time_s - (age + 1) / POINTS_PER_CYCLE * look.period_s
 
     def judge(
         self, look: Look, window: NDArray[np.float32], glance: Floats, *, running_since_s: float
     ) -> Iterator[Finding]:
         self.log_odds = dict(zip(self.switches, glance.tolist(), strict=True))
+        self._awake_s = {switch: at_s for switch, at_s in self._awake_s.items() if at_s > look.time_s}
         certain, likely = self._thresholds(look)
         worth_study = (likely if look.cycle else certain) - VIEW_SPREAD
         ages = None
@@ -104,7 +114,7 @@ class SetJudge:
         return CERTAIN[named] if named or look.settled else CERTAIN_IN_MANOEUVRE, LIKELY[named]
 
     def _in_question(self, switch: str) -> bool:
-        return switch not in self.open and not self.hidden(switch)
+        return switch not in self.open and switch not in self._awake_s and not self.hidden(switch)
 
     def _remember(self, look: Look) -> None:
         self._lately = [*self._lately, (look.time_s, self.log_odds)] if look.cycle else []

@@ -47,6 +47,7 @@ class Evidence:
     joined: bool
     unbalance: float
     duration_s: float
+    gaps: int
     judged_s: float
     frequency_hz: float | None
     convinced: bool  # that a machine turned
@@ -149,6 +150,11 @@ def _obstacle(evidence: Evidence, doubts: list[Finding], cannot_tell: tuple[str,
     """Why a drive in which no switch was named still cannot be called healthy."""
     if doubts:
         return " ".join(["No switch was found open.", *map(_timed, doubts)])
+    if not evidence.convinced and evidence.gaps:
+        return (
+            f"No running machine was found between the recording's {evidence.gaps:,} gaps. "
+            "Capture three or more cycles of the motor under load, with no sample missing."
+        )
     if not evidence.convinced:
         return (
             f"No running machine was found in {evidence.duration_s:.4g} s: the currents are zero, direct, mere noise "
