@@ -139,7 +139,7 @@ def test_six_step_currents_are_judged_like_any_others(switches):
     assert (diagnosis.status, named(diagnosis)) == ("fault" if switches else "healthy", set(switches))
 
 
-@pytest.mark.parametrize("kind", ["zero", "direct", "white", "brown", "short", "ripple"])
+@pytest.mark.parametrize("kind", ["zero", "direct", "white", "brown", "hum", "short", "ripple"])
 def test_no_running_machine_is_undetermined(kind):
     noise = np.random.default_rng(1).standard_normal((2, 20_000))
     idle = preset(machine={"phases": 3}, load={"held_speed_pu": 0}, control={"mode": "torque", "command_pu": 0.5})
@@ -148,6 +148,7 @@ def test_no_running_machine_is_undetermined(kind):
         "direct": lambda: noise / 100 + [[3], [-1]],
         "white": lambda: noise,
         "brown": lambda: noise.cumsum(axis=1),
+        "hum": lambda: noise + np.sin(np.arange(20_000) / 16) * [[0.7], [0.5]],
         "short": lambda: sines()[:2, :250],
         "ripple": lambda: simulate_drive(idle.changed({"sensors": {"rate_hz": 2e5}}), duration_s=0.1).samples,
     }[kind]()

@@ -190,6 +190,13 @@ def test_a_measured_set_is_scored_by_every_method_on_the_same_windows(tmp_path):
     assert "measured" in table.heading
 
 
+def test_options_follow_the_name_of_a_method():
+    method = method_named("Res-BiLSTM:wavelet=sym5, steps=60")
+    assert (method.wavelet, method.steps) == ("sym5", 60)
+    with pytest.raises(InputError, match="has no options"):
+        method_named("default:steps=60")
+
+
 def test_without_torch_a_network_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(MissingExtraError, match=r"\[nets\]"):

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from shaftline.cli.options import Seed
-from shaftline.cli.train import Jobs
+from shaftline.cli.options import Jobs, Seed
 from shaftline.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="Reproduce a paper on simulated data, beside its own figures.")

@@ -19,7 +19,7 @@ from shaftline.papers.parts import Part
 from shaftline.papers.tables import Table
 from shaftline.papers.workspace import FORMAT_VERSION, Workspace
 from shaftline.reports.page import render
-from shaftline.reports.scores import _aligned
+from shaftline.reports.scores import aligned
 from shaftline.training.methods import method_named
 from shaftline.training.nets.method import NetworkMethod
 
@@ -95,7 +95,7 @@ class Reproduction:
         }
 
     def describe(self) -> str:
-        parts = [[table.heading, *_aligned(table.grid), *table.notes] for table in self.tables.values()]
+        parts = [[table.heading, *aligned(table.grid), *table.notes] for table in self.tables.values()]
         return "\n\n".join("\n".join(part) for part in [[self.paper, *self.preface], *parts])
 
     def write(self, out: Path, work: Workspace) -> None:

@@ -35,7 +35,7 @@ def maps_figure(maps: Mapping[str, tuple[Floats, NDArray[np.intp]]], labels: Seq
     figure, panels = _panels(list(maps))
     for axes, (points, label) in zip(panels, maps.values(), strict=True):
         for k, name in enumerate(labels):
-            axes.scatter(*points[label == k].T, s=6, linewidths=0, label=name)
+            axes.scatter(points[label == k, 0], points[label == k, 1], s=6, linewidths=0, label=name)
         axes.set(xticks=[], yticks=[])
     figure.legend(*panels[0].get_legend_handles_labels(), loc="center", bbox_to_anchor=(0.84, 0.25), markerscale=2)
     return figure

@@ -21,10 +21,10 @@ def describe_model(model: "Model") -> str:
 
 def describe_evaluation(evaluation: "Evaluation") -> str:
     parts = [[printable(line) for line in evaluation_lines(evaluation)]]
-    parts += [_aligned(grid) for grid in (class_grid(evaluation), _confusion_grid(evaluation), speed_grid(evaluation))]
+    parts += [aligned(grid) for grid in (class_grid(evaluation), _confusion_grid(evaluation), speed_grid(evaluation))]
     mistakes = mistake_grid(evaluation)
     more = [f"and {extra} more: see --json"] if (extra := len(mistakes) - 1 - MISTAKES_LISTED) > 0 else []
-    parts.append(_aligned(mistakes[: MISTAKES_LISTED + 1], numbers=False) + more)
+    parts.append(aligned(mistakes[: MISTAKES_LISTED + 1], numbers=False) + more)
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
@@ -100,7 +100,7 @@ def _only_healthy(card: "Card") -> bool:
     )
 
 
-def _aligned(grid: Sequence[Sequence[str]], *, numbers: bool = True) -> list[str]:
+def aligned(grid: Sequence[Sequence[str]], *, numbers: bool = True) -> list[str]:
     """Nothing for a grid that has only its heading."""
     cells = [[printable(cell) for cell in row] for row in grid]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

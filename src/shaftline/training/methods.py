@@ -88,12 +88,16 @@ class Method(Protocol):
 
 def method_named(method: str | Method | None, *, healthy_only: bool = False) -> Method:
     if method is None or isinstance(method, str):
-        name = (method or DEFAULT).strip().lower()
+        name, _, options = (method or DEFAULT).replace(" ", "").lower().partition(":")
         name = HEALTHY_ONLY if healthy_only and name == DEFAULT else name
         if name not in METHODS:
             raise InputError(f"--method must be one of {', '.join(METHODS)}, got {method!r}")
         module, maker = METHODS[name]
-        method = getattr(import_module(module), maker)()
+        made = getattr(import_module(module), maker)()
+        if options and not hasattr(made, "changed"):
+            raise InputError(f"the method {name} has no options; leave out :{options}")
+        changes = dict(pair.partition("=")[::2] for pair in options.split(","))
+        method = made.changed(changes, name="--method") if options else made
     assert method is not None and not isinstance(method, str)
     if healthy_only and not method.healthy_only:
         raise InputError(f"the method {method.name} needs damaged examples; leave out --method or --healthy-only")

@@ -38,6 +38,7 @@ class Cycle:
     period: float  # in steps of the history
     mismatch: float  # between the last two cycles: 0 alike, 1 unrelated
     amplitude: float  # of a sine with the same power
+    even_turn: bool = False  # found by the vector's turning, not by repetition
 
     @property
     def steady(self) -> bool:
@@ -80,7 +81,9 @@ def _best_cycle(history: History, end: float, periods: Floats, floor: float, rip
         unevenness = 1 - np.abs(_BOTH_WAYS @ (vectors / np.maximum(np.abs(vectors), 1e-300))).max(axis=(1, 2))
         turning = _lowest(unevenness, plausible, 1 - EVEN_TURN)
         if turning is not None:
-            return Cycle(_refined(periods, unevenness, turning), float(mismatch[turning]), float(amplitude[turning]))
+            return Cycle(
+                _refined(periods, unevenness, turning), float(mismatch[turning]), float(amplitude[turning]), True
+            )
     return (
         None
         if best is None

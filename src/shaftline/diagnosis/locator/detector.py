@@ -17,7 +17,7 @@ from shaftline.findings import Finding
 from shaftline.recording import Block, Header
 from shaftline.windings import PHASES, SETS
 
-CONVINCING_CYCLES = 4  # of unbroken turning, unless it repeats closely: noise can mimic less
+CONVINCING_CYCLES = 5  # of even turning, unless it repeats closely: noise can mimic less
 FAINT = 0.15  # of the highest amplitude: below it, dead time and offsets unbalance a sound drive
 IDLE_SET = 0.1  # of the drive's amplitude
 MOST_FINDINGS = 100  # of each condition, kept for the diagnosis; `feed` gives them all
@@ -62,6 +62,7 @@ class SwitchLocator:
         self._judged_s = 0.0
         self._highest = self._usual = 0.0  # amplitudes: of steady running, and the last before a fault
         self._convinced = False
+        self._uneven_at_s = -math.inf  # since when the vector has turned evenly
         self._frequency_hz: float | None = None
         self._least_sure = -math.inf  # the highest log-odds of an open switch at a steady checkpoint
 
@@ -144,7 +145,9 @@ class SwitchLocator:
             if self._last and (self.judging or since_s < self._last.time_s + HELD_CYCLES * self._last.period_s):
                 since_s = self._last.time_s  # the watch was never broken
             self._judged_s += look.time_s - since_s
-            self._convinced |= look.cycle.steady or look.time_s - turning_since_s > CONVINCING_CYCLES * look.period_s
+            if not look.cycle.even_turn or turning_since_s > self._uneven_at_s:
+                self._uneven_at_s = turning_since_s if look.cycle.even_turn else look.time_s
+            self._convinced |= look.cycle.steady or look.time_s - self._uneven_at_s > CONVINCING_CYCLES * look.period_s
             self._last, self._turning_since_s = look, turning_since_s
             if self._frequency_hz is None or not self._findings:
                 self._frequency_hz = float(f"{1 / look.period_s:.4g}")

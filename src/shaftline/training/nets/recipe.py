@@ -57,7 +57,7 @@ class History:
     @property
     def best_round(self) -> int:
         """The most accurate; of equals, the one with the lowest loss."""
-        return int(np.lexsort((self.validation_loss, np.negative(self.validation_accuracy)))[0])
+        return int(np.lexsort(np.array([self.validation_loss, np.negative(self.validation_accuracy)]))[0])
 
 
 class Learnt(NamedTuple):
