@@ -20,10 +20,12 @@ from shaftline.switches import opposite, return_path, with_paper_name
 CERTAIN = (3.2, 3.6, 6.0)  # one look names the switch
 CERTAIN_IN_MANOEUVRE = 5.5  # where sound currents take many more shapes
 LIKELY = (1.5, 0.0, 3.0)  # a mean over LASTING_CYCLES names it
+IN_SERIES_ALLOWANCE = 1.2  # a pair is named, so the evidence need not say which of the two
 SUSPECT = -1.0  # if it lasts, the drive is not called healthy
 SOUND = -3.0
 VIEW_SPREAD = 1.5  # by how much a glance may fall short of the mean of all views
 LASTING_CYCLES = 2.0
+LIGHT_CYCLES = 0.8  # as torque passes through zero, dead time can pin a small current there for a whole half-wave
 
 CONDUCTING, CONDUCTING_IF_SOUND = 0.3, 0.1  # of the usual amplitude; an open switch's diode passes a little too
 WAKING_CYCLES = 3.0  # until a switch that was idle has left no trace in the window
@@ -94,14 +96,12 @@ class SetJudge:
         if look.checkpoint:
             self._remember(look)
         if ages is not None:
+            age_of = dict(zip(self.switches, np.maximum(ages, 0).tolist(), strict=True))
             for switch in sorted(self.switches, key=self.log_odds.__getitem__, reverse=True):
-                certain, likely = self._thresholds(look)
-                if self._in_question(switch) and (
-                    self.log_odds[switch] > certain or self._lasting(switch, look) > likely
-                ):
-                    onset_s = look.time_s - max(float(ages[self.switches.index(switch)]), 0) * look.period_s
+                if self._in_question(switch) and self._proved(switch, look, age_of[switch]):
+                    onset_s = max(look.time_s - age_of[switch] * look.period_s, running_since_s)
                     ever_conducted = math.isfinite(self.conducted_s[switch])
-                    yield self._name(switch, look, max(onset_s, running_since_s) if ever_conducted else running_since_s)
+                    yield self._name(switch, look, onset_s if ever_conducted else running_since_s)
 
         self._alarming_s |= {switch: look.time_s for switch, odds in self.log_odds.items() if odds > LIKELY[0]}
         suspects = {switch for switch, odds in self.log_odds.items() if odds > SUSPECT and self._in_question(switch)}
@@ -112,6 +112,12 @@ class SetJudge:
     def _thresholds(self, look: Look) -> tuple[float, float]:
         named = min(len(self.open), 2)
         return CERTAIN[named] if named or look.settled else CERTAIN_IN_MANOEUVRE, LIKELY[named]
+
+    def _proved(self, switch: str, look: Look, age_cycles: float) -> bool:
+        certain, likely = self._thresholds(look)
+        certain -= IN_SERIES_ALLOWANCE * len(self._in_series_with(switch))
+        too_soon = look.light and not self.open and age_cycles < LIGHT_CYCLES
+        return (self.log_odds[switch] > certain and not too_soon) or self._lasting(switch, look) > likely
 
     def _in_question(self, switch: str) -> bool:
         return switch not in self.open and switch not in self._awake_s and not self.hidden(switch)

@@ -21,6 +21,8 @@ LOOK_POINTS = 80
 # Points between checkpoints. None is a whole number of cycles, so successive looks fall at different angles.
 LOST_SPAN, SHORT_SPAN, LONGEST_SPAN = 8, 14, 500
 HELD_CYCLES = 6  # a fault or a stall hides the period; the last one serves this long
+SETTLING_CYCLES = 0.8
+LIGHT = 0.25  # of the highest amplitude
 LONGEST_SEARCH_GAP_S = 0.05
 FLOOR = 0.05  # of the highest amplitude seen: under it, hum on one probe could pass for an open leg
 
@@ -40,7 +42,8 @@ class Look:
     period_s: float
     checkpoint: bool
     cycle: Cycle | None  # at a checkpoint, if the drive was seen to turn
-    settled: bool  # it ran steadily until less than a cycle ago
+    settled: bool  # it had been running steadily until less than a cycle ago
+    light: bool  # its current is small beside the highest that it has held
 
     @property
     def frozen(self) -> bool:
@@ -60,7 +63,7 @@ class Watcher:
         self._at = float(SHORTEST_CYCLE + 3)  # the last checkpoint, or the next search
         self._span = self._screened = 0  # points from the last checkpoint to the next, and those screened so far
         self._calm = False  # steady at the last checkpoint, and unchanged since
-        self._upset_at = -math.inf  # when the last calm ended
+        self._calm_from = self._upset_at = -math.inf  # when the last calm began and ended
 
     def looks(self, samples: Floats) -> Iterator[Look]:
         for first in range(0, samples.shape[1], LARGEST_APPEND):
@@ -88,6 +91,8 @@ class Watcher:
             self._cycle, self._span = None, 0
             self._at += min(max(unseen / 5, 4), max(LONGEST_SEARCH_GAP_S / history.step_s, 32))
         self._upset_at = self._at if self._calm else self._upset_at
+        if found and found.steady and not self._calm:
+            self._calm_from = self._at
         self._screened, self._calm = 0, found is not None and found.steady
         if self._cycle:
             yield self._look(self._at, self._cycle.period, checkpoint=True, cycle=found)
@@ -121,5 +126,9 @@ class Watcher:
 
     def _look(self, end: float, period: float, *, checkpoint: bool, cycle: Cycle | None) -> Look:
         currents = self._history.means(end + period * _LOOK_EDGES).T.reshape(-1, 3, LOOK_POINTS)
-        settled = self._calm or end < self._upset_at + period
-        return Look(currents, self._history.time_s(end), period * self._history.step_s, checkpoint, cycle, settled)
+        calm_until = end if self._calm else min(end, self._upset_at)
+        settled = end < calm_until + period and calm_until > self._calm_from + SETTLING_CYCLES * period
+        light = self._cycle is not None and self._cycle.amplitude < LIGHT * self._highest
+        return Look(
+            currents, self._history.time_s(end), period * self._history.step_s, checkpoint, cycle, settled, light
+        )
