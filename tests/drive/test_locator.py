@@ -215,6 +215,12 @@ def test_a_switch_found_before_a_trip_stays_reported():
     assert named(diagnose(currents)) == {"A+"}
 
 
+def test_irregular_currents_after_long_steady_running_are_not_healthy():
+    for cycles in (33, 38, 43):  # so that some begin long after the last checkpoint
+        noise = sosfilt(butter(2, 150, fs=RATE_HZ, output="sos"), np.random.default_rng(2).normal(0, 9, (2, 4000)))
+        assert diagnose(np.hstack([sines(cycles=cycles)[:2], noise])).status == "undetermined"
+
+
 def test_a_recorder_that_sticks_blames_no_switch():
     sound = simulated(phases=6)
     for at in range(1500, 1700, 7):

@@ -15,6 +15,7 @@ MOST_STRAY = 0.45  # the currents' sum over their RMS; sloppy probes on a sound 
 MOST_DIRECT = 0.5  # a phase's mean over the amplitude
 FLAT = 0.15  # of the strongest phase
 SURGE = 1.5  # over the usual amplitude
+LOST_CHECKPOINTS = 16  # four cycles
 RISE_CYCLES, FALL_CYCLES = 15, 150  # the time constants with which a new level becomes the usual one
 
 _FUNDAMENTAL = np.exp(1j * math.tau * np.arange(POINTS_PER_CYCLE) / POINTS_PER_CYCLE)
@@ -118,6 +119,7 @@ class TripCheck:
         self._usual = 0.0
         self._usual_at_s = -math.inf
         self._tripped = False
+        self._lost = 0  # checkpoints since the drive last turned
 
     def check(self, look: Look) -> Iterator[Finding]:
         if not self._tripped and (trip := self._find_trip(look)):
@@ -133,8 +135,14 @@ class TripCheck:
                 yield Finding("trip", Status.HEALTHY, look.time_s, look.time_s, 1.0, "The drive runs again.")
 
     def stall(self, look: Look) -> str | None:
-        """A drive that stands under more than its usual current, with one phase dead, may have an open switch."""
-        for currents in look.currents[..., -POINTS_PER_CYCLE:] if look.cycle is None else ():
+        """Why a drive that no longer turns evenly, at this checkpoint, has not simply stopped."""
+        self._lost = 0 if look.cycle else self._lost + 1
+        for currents in look.currents[..., -POINTS_PER_CYCLE:] if self._lost else ():
+            if self._lost > LOST_CHECKPOINTS and math.sqrt(2 * currents.var(axis=1).mean()) > self._usual > 0:
+                return (
+                    "The currents end up large and irregular, with no cycle to follow. "
+                    "Likely causes: an open switch, or a controller that has lost the rotor."
+                )
             rms = np.sqrt(np.square(currents).mean(axis=1))
             if rms.max() > 0.95 * self._usual > 0 and rms.min() < FLAT * rms.max():
                 return (

@@ -168,7 +168,8 @@ class SetJudge:
             conducts = min(self.conducted_s[s] for s in switches) > max(
                 charge.named_s, look.time_s - 1.5 * look.period_s
             )
-            began_s = charge.sound.update(conducts and highest < SOUND and bool(look.cycle), look)
+            telling = bool(look.cycle) or not charge.confirmed
+            began_s = charge.sound.update(conducts and highest < SOUND and telling, look)
             if began_s is not None:
                 self.open.difference_update(switches)
                 del self._charges[condition]

@@ -70,8 +70,8 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
     )
     pairs = tuple(tuple(f.condition.split(EITHER)) for f in faults if f.condition not in SWITCHES)
     suspects = [f.condition.removeprefix("suspect ") for f in doubts]
-    # Switches often fail together, so what one did before the first fault says nothing of it.
-    since_s = min((fault.onset_s for fault in faults), default=-math.inf)
+    # Switches often fail together, so what one did before the first was named says nothing of it.
+    since_s = min((fault.detected_s for fault in faults), default=-math.inf)
     unseen = [switch for switch, at_s in evidence.conducted_s.items() if at_s <= since_s]
     unsure = {*unseen, *sum(pairs, ()), *suspects} - {found.switch for found in named}
     cannot_tell = tuple(switch for switch in SWITCHES if switch in unsure)

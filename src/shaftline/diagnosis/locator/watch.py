@@ -80,7 +80,7 @@ class Watcher:
         history, last, floor = self._history, self._cycle, FLOOR * self._highest
         found = follow_cycle(history, self._at, last.period, floor=floor) if last else None
         found = found or find_cycle(history, self._at, floor=floor)
-        unseen = self._at - self._seen_at
+        unseen = self._at - max(self._seen_at, self._upset_at)  # the screen saw the cycle go on until it was upset
         if found:
             self._cycle, self._seen_at = found, self._at
             self._span = min(self._span * 7 // 4, LONGEST_SPAN) if self._calm and found.steady else SHORT_SPAN
