@@ -2,7 +2,7 @@
 
 python benchmarks/locator.py [--seed N] [--only accuracy|delay|hard|alarms|measured]
 
-Training draws its drives from seed 0 and the thresholds were set on seeds 1 and 2. The default draws others.
+Training draws its drives from seed 0 and the thresholds were set on seeds 1 to 3. The default draws others.
 """
 
 import csv
@@ -170,7 +170,7 @@ def outside_files():
         print(f"{folder.name}: of {len(rows)} files shaftline gets {right[0]} right and the rule {right[1]}")
 
 
-def main(seed: int = 3, only: str | None = None, jobs: int | None = None):
+def main(seed: int = 4, only: str | None = None, jobs: int | None = None):
     wide = {"seed": seed, "samples_per_cycle": (16, 200), "snr_db": 20}
     for phases in (3, 6):
         every, singles = single_and_double_faults(phases), [(switch,) for switch in SWITCHES[: 2 * phases]]
