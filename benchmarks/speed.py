@@ -166,7 +166,7 @@ def fleets():
         faults = {SWITCHES[number // 4]: 0.1} if number % 4 == 0 else {}
         drive = preset(sensors={"rate_hz": 5000}, open_at_s=faults)
         write(simulate_drive(drive, duration_s=0.25, seed=SEED + number), f"{number}.csv")
-    for count in (1000, 10_000):
+    for count in (2000, 10_000):
         Path("fleet").mkdir()
         for number in range(count):
             os.link(f"{number % 48}.csv", f"fleet/{number}.csv")
