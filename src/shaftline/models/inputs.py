@@ -121,7 +121,7 @@ def _place(position: int, one: Input, offer: _Offer) -> Place:
 
 
 def _measure(unit: str) -> tuple[str, float]:
-    """The base unit and how many of it. Pascals come first, or they would pass for picoamperes."""
+    """The base unit and how many of it."""
     return next(((base, size) for base in ("Pa", "A", "V", "W") if (size := factor(unit, base))), ("", 1.0))
 
 

@@ -113,7 +113,6 @@ class SwitchLocator:
             gaps=self._gaps,
             judged_s=self.judged_s,
             frequency_hz=self._frequency_hz if self._convinced else None,
-            convinced=self._convinced,
             soundness=1 / (1 + math.exp(self._least_sure)),
         )
         return conclude(evidence)

@@ -49,8 +49,7 @@ class Evidence:
     duration_s: float
     gaps: int
     judged_s: float
-    frequency_hz: float | None
-    convinced: bool  # that a machine turned
+    frequency_hz: float | None  # None unless a machine was seen to turn
     soundness: float
 
 
@@ -150,12 +149,12 @@ def _obstacle(evidence: Evidence, doubts: list[Finding], cannot_tell: tuple[str,
     """Why a drive in which no switch was named still cannot be called healthy."""
     if doubts:
         return " ".join(["No switch was found open.", *map(_timed, doubts)])
-    if not evidence.convinced and evidence.gaps:
+    if evidence.frequency_hz is None and evidence.gaps:
         return (
             f"No running machine was found between the recording's {evidence.gaps:,} gaps. "
             "Capture three or more cycles of the motor under load, with no sample missing."
         )
-    if not evidence.convinced:
+    if evidence.frequency_hz is None:
         return (
             f"No running machine was found in {evidence.duration_s:.4g} s: the currents are zero, direct, mere noise "
             "or too brief. Capture three or more cycles of the motor under load, at 16 or more samples a cycle."
