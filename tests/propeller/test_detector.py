@@ -63,6 +63,16 @@ def test_block_size_changes_no_decision(model, episode, size):
     ]
 
 
+def test_a_live_detector_shows_each_window_as_it_is_completed(model, run):
+    parts = [run(pwm_us=1500, duration_s=1), run(duration_s=1), run("fouled", duration_s=1)]
+    recording = thruster(*np.hstack([part.samples for part in parts]))
+    detector, shown = ModelDetector(model, recording.header), []
+    for block in recording.blocks(RATE_HZ // 2):
+        detector.feed(block)
+        shown.append([(window.state.name, window.health and round(window.health)) for window in detector.latest])
+    assert shown == [[], [("IDLE", None)], [], [("JUDGED", 1)], [], [("JUDGED", 0)]]
+
+
 def test_damage_late_in_a_long_recording_is_found_with_a_bounded_timeline(fan_folder, fan):
     samples = np.hstack([fan("healthy", 20, seconds=60).samples] * 10 + [fan("bent", 21, seconds=8).samples])
     diagnosis = shaftline.diagnose(Recording(samples, rate_hz=2000), shaftline.train(fan_folder, validate=False))

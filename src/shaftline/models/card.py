@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, model_validator
 
+from shaftline.datasets import is_healthy
+
 FORMAT_VERSION = 1
 CARD_KEY = "shaftline.card"
 ABNORMAL = "abnormal"  # what a healthy-only model calls any fault
@@ -131,6 +133,11 @@ class Card(Entry):
         if max(one.samples(self.window_s) for one in self.inputs) > LONGEST_WINDOW:
             raise ValueError("the window is too long")
         return self
+
+    @property
+    def healthy(self) -> int | None:
+        """The place of the healthy label, if there is one."""
+        return next((k for k, label in enumerate(self.labels) if is_healthy(label)), None)
 
     @property
     def healthy_only(self) -> bool:

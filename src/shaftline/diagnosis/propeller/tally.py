@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaftline.datasets import is_healthy
 from shaftline.diagnosis.propeller.timeline import Timeline
 from shaftline.findings import Finding, Status
 from shaftline.models.card import Card
@@ -65,7 +64,7 @@ class Tally:
 
     def __init__(self, card: Card) -> None:
         self._card = card
-        self.healthy = next((k for k, label in enumerate(card.labels) if is_healthy(label)), None)
+        self.healthy = card.healthy
         self._faults = np.array([k for k in range(len(card.labels)) if k != self.healthy])
         self._last_sample_s = card.window_s - 1 / max(one.rate_hz for one in card.inputs)
         self.states: Counter[State] = Counter()
