@@ -1,5 +1,6 @@
 """What detectors say: findings as they come, and a diagnosis of everything seen so far."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Protocol
@@ -20,7 +21,7 @@ class Finding:
 
     `condition` is a switch ("A+"), a model's label ("fouled") or a doubt ("unbalance"). `status` is FAULT when a fault
     begins, UNDETERMINED when a doubt begins, and HEALTHY when either ends. `detected_s` is the time of the last
-    sample that the decision used.
+    sample that the decision used. A finding that `withdraws` ends a fault which the next moments did not bear out.
     """
 
     condition: str
@@ -29,6 +30,18 @@ class Finding:
     detected_s: float
     confidence: float
     reason: str
+    withdraws: bool = False
+
+
+def standing(findings: Iterable[Finding]) -> list[Finding]:
+    """The findings in order, without withdrawals and the faults that they withdraw."""
+    kept: list[Finding] = []
+    for finding in findings:
+        if finding.withdraws:
+            kept.remove(next(earlier for earlier in reversed(kept) if earlier.condition == finding.condition))
+        else:
+            kept.append(finding)
+    return kept
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from shaftline.channels import phase_currents
 from shaftline.diagnosis.locator import DriveDiagnosis
 from shaftline.errors import ShaftlineWarning
 from shaftline.files import open_source
-from shaftline.findings import Diagnosis, Status
+from shaftline.findings import Diagnosis, Status, standing
 from shaftline.recording import Source
 from shaftline.reports.bridge import bridge_svg
 from shaftline.reports.drive_plots import Marks, currents_figure, excerpt, vector_figure
@@ -43,7 +43,7 @@ def section(diagnosis: Diagnosis, currents: Source | None) -> dict[str, Any]:
     """What the template's `drive_section` shows."""
     if currents is None or not isinstance(diagnosis, DriveDiagnosis):
         return {"diagnosis": diagnosis, "illustrated": False}
-    onsets_s = [finding.onset_s for finding in diagnosis.findings if finding.status is not Status.HEALTHY]
+    onsets_s = [finding.onset_s for finding in standing(diagnosis.findings) if finding.status is not Status.HEALTHY]
     onset_s, whole, marks = min(onsets_s, default=math.inf), excerpt(currents), onset_marks(diagnosis)
     close = None
     if diagnosis.frequency_hz:
@@ -71,7 +71,7 @@ def section(diagnosis: Diagnosis, currents: Source | None) -> dict[str, Any]:
 
 def onset_marks(diagnosis: DriveDiagnosis) -> list[Marks]:
     """For each set, the first onset of each condition that concerns it."""
-    first = {f.condition: f for f in reversed(diagnosis.findings) if f.status is not Status.HEALTHY}
+    first = {f.condition: f for f in reversed(standing(diagnosis.findings)) if f.status is not Status.HEALTHY}
     return [
         [
             (found.onset_s, f"{condition} open" if found.status is Status.FAULT else condition)

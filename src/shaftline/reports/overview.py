@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from shaftline.findings import Diagnosis, Status
+from shaftline.findings import Diagnosis, Status, standing
 from shaftline.reports.templating import render
 from shaftline.reports.terminal import printable
 
+TITLE = "Fleet summary"
 WORST_FIRST = (Status.FAULT, Status.ERROR, Status.UNDETERMINED, Status.HEALTHY)
 COLUMNS = {
     "file": "string",
@@ -29,7 +30,7 @@ def severity(diagnosis: Diagnosis) -> tuple[int, float, int]:
 def overview_rows(diagnoses: Iterable[Diagnosis]) -> list[dict[str, Any]]:
     rows = []
     for diagnosis in sorted(diagnoses, key=severity):
-        faults = [finding for finding in diagnosis.findings if finding.status is Status.FAULT]
+        faults = [finding for finding in standing(diagnosis.findings) if finding.status is Status.FAULT]
         found = getattr(diagnosis, "label", None) or " ".join(getattr(diagnosis, "blamed", ()))
         onset_s = min((fault.onset_s for fault in faults), default=None)
         values = [printable(diagnosis.file), str(diagnosis.status), found, onset_s, getattr(diagnosis, "score", None)]
@@ -38,4 +39,4 @@ def overview_rows(diagnoses: Iterable[Diagnosis]) -> list[dict[str, Any]]:
 
 
 def render_overview(rows: Sequence[dict[str, Any]]) -> str:
-    return render("overview.html", rows=rows, counts=Counter(row["status"] for row in rows))
+    return render("overview.html", title=TITLE, rows=rows, counts=Counter(row["status"] for row in rows))

@@ -31,7 +31,6 @@ CONDUCTING, CONDUCTING_IF_SOUND = 0.3, 0.1  # of the usual amplitude; an open sw
 WAKING_CYCLES = 3.0  # until a switch that was idle has left no trace in the window
 CONFIRMING_CYCLES = 1.0  # a switch that has shown as open for less than this is withdrawn if it conducts again
 EITHER = " or "
-WITHDRAWN = "Withdrawn:"
 
 
 @dataclass
@@ -173,8 +172,10 @@ class SetJudge:
             if began_s is not None:
                 self.open.difference_update(switches)
                 del self._charges[condition]
-                reason = f"{condition} conducts again." if charge.confirmed else f"{WITHDRAWN} {condition} conducts."
-                yield Finding(condition, Status.HEALTHY, began_s, look.time_s, 1.0, reason)
+                reason = f"{condition} conducts again." if charge.confirmed else f"Withdrawn: {condition} conducts."
+                yield Finding(
+                    condition, Status.HEALTHY, began_s, look.time_s, 1.0, reason, withdraws=not charge.confirmed
+                )
 
 
 def suspicion(switch: str) -> str:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 from shaftline.advice import Advice
-from shaftline.diagnosis.locator.naming import EITHER, WITHDRAWN
-from shaftline.findings import Diagnosis, Finding, Status
+from shaftline.diagnosis.locator.naming import EITHER
+from shaftline.findings import Diagnosis, Finding, Status, standing
 from shaftline.recording import Header
 from shaftline.switches import CATEGORIES, SWITCHES, category, with_paper_name
 
@@ -54,7 +54,7 @@ class Evidence:
 
 
 def conclude(evidence: Evidence) -> DriveDiagnosis:
-    findings, withdrawn = _without_withdrawn(evidence.findings)
+    findings = standing(evidence.findings)
     latest = {finding.condition: finding for finding in findings}
     began = {f.condition: f for f in reversed(findings) if f.status is not Status.HEALTHY}
     faults = [began[condition] for condition in sorted(began) if began[condition].status is Status.FAULT]
@@ -82,7 +82,7 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
             f for f in doubts if f.condition.startswith(("trip", "probes")) and latest[f.condition].status is f.status
         ]
         reason = _describe_faults(faults, ended_s, kind, cannot_tell, others)
-    elif obstacle := _obstacle(evidence, doubts + withdrawn[:1], cannot_tell):
+    elif obstacle := _obstacle(evidence, doubts + _first_withdrawn(evidence.findings, findings), cannot_tell):
         status, confidence, reason = Status.UNDETERMINED, 0.0, obstacle
     else:
         status, confidence, reason = Status.HEALTHY, round(evidence.soundness, 3), _describe_health(evidence)
@@ -103,19 +103,13 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
     )
 
 
-def _without_withdrawn(findings: tuple[Finding, ...]) -> tuple[list[Finding], list[Finding]]:
-    """The findings that stand, and as doubts those faults that the next cycles did not bear out."""
-    standing: list[Finding] = []
-    withdrawn = []
-    for finding in findings:
-        if finding.reason.startswith(WITHDRAWN):
-            fault = next(earlier for earlier in reversed(standing) if earlier.condition == finding.condition)
-            standing.remove(fault)
-            reason = f"{fault.condition} seemed open for under a cycle: a gate signal may drop out at times."
-            withdrawn.append(replace(fault, status=Status.UNDETERMINED, reason=reason))
-        else:
-            standing.append(finding)
-    return standing, withdrawn
+def _first_withdrawn(findings: tuple[Finding, ...], kept: list[Finding]) -> list[Finding]:
+    """As a doubt, the first fault that the next cycles did not bear out."""
+    return [
+        replace(fault, reason=f"{fault.condition} seemed open for under a cycle: a gate signal may drop out at times.")
+        for fault in findings
+        if fault.status is Status.FAULT and fault not in kept
+    ][:1]
 
 
 def _phases(header: Header) -> int:
