@@ -4,15 +4,18 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
+
+from shaftline.errors import ShaftlineError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -21,7 +24,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 QUIET_S = 1.0  # work that ends sooner shows no bar
-WORTH_PROCESSES_S = 8.0  # starting them takes a second or two
+WORTH_PROCESSES_S = 3.0  # of work left; starting them takes about a second
 TASKS_AHEAD = 4  # for each worker: enough to keep it busy, few enough to bound memory
 
 _elsewhere: ContextVar[tuple[Executor, int] | None] = ContextVar("elsewhere", default=None)
@@ -110,25 +113,42 @@ def _results(
             result = function(item)
             spent_s = [*spent_s[-7:], time.monotonic() - started]
         yield result
-    if not waiting:
-        return
-    with ExitStack() as stack:
-        if executor is None:
-            executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
-            stack.callback(executor.shutdown, cancel_futures=True)
-        running: deque[Future[tuple[Result, list[Warning]]]] = deque()
-        while waiting or running:
-            while waiting and len(running) < TASKS_AHEAD * workers:
-                item = waiting.popleft()
-                if (result := recall(item)) is None:
-                    running.append(executor.submit(_with_warnings, function, item))
-                else:
-                    running.append(Future())
-                    running[-1].set_result((result, []))
-            result, raised = running.popleft().result()
-            for warning in raised:
-                warnings.warn(warning, stacklevel=2)
-            yield result
+    if waiting:
+        with nullcontext(executor) if executor else _processes(workers) as pool:
+            yield from _handed_out(function, waiting, pool, TASKS_AHEAD * workers, recall)
+
+
+def _handed_out(
+    function: Callable[[Item], Result],
+    waiting: deque[Item],
+    executor: Executor,
+    ahead: int,
+    recall: Callable[[Item], Result | None],
+) -> Iterator[Result]:
+    running: deque[Future[tuple[Result, list[Warning]]]] = deque()
+    while waiting or running:
+        while waiting and len(running) < ahead:
+            item = waiting.popleft()
+            if (result := recall(item)) is None:
+                running.append(executor.submit(_with_warnings, function, item))
+            else:
+                running.append(Future())
+                running[-1].set_result((result, []))
+        result, raised = running.popleft().result()
+        for warning in raised:
+            warnings.warn(warning, stacklevel=2)
+        yield result
+
+
+@contextmanager
+def _processes(workers: int) -> Iterator[Executor]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
+    try:
+        yield pool
+    except BrokenExecutor as error:
+        raise ShaftlineError("a worker process died, perhaps for want of memory; try again with --jobs 1") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _cores() -> int:
@@ -146,6 +166,14 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent alone answers Ctrl-C
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     threadpool_limits(1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for ever after its parent was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _with_warnings(function: Callable[[Item], Result], item: Item) -> tuple[Result, list[Warning]]:

@@ -6,8 +6,10 @@ from itertools import islice
 import pandas as pd
 import pytest
 
+from shaftline import ShaftlineError
 from shaftline.files import write
 from shaftline.fleet import batch, diagnose_all, recordings_in
+from shaftline.parallel import parallel_map
 from shaftline.simulation.drive import preset, simulate_drive
 
 FAULTS = {"a": (), "b": ("B-",), "deep/c": ("A+", "X-"), "=cmd|<b>": ("C+",), "e": ()}
@@ -50,6 +52,19 @@ def test_a_summary_never_replaces_a_recording(shaftline_command, fleet):
     before = (fleet / "a.csv").read_bytes()
     done = shaftline_command("diagnose", "--summary", fleet / "a.csv", fleet / "b.csv")
     assert (done.returncode, (fleet / "a.csv").read_bytes()) == (2, before)
+
+
+def test_the_summarys_page_never_replaces_another(shaftline_command, fleet):
+    (fleet / "survey.html").write_text("<title>Our survey</title>")
+    done = shaftline_command("diagnose", "b.csv", "--summary", "survey.csv", cwd=fleet)
+    assert (done.returncode, (fleet / "survey.html").read_text()) == (2, "<title>Our survey</title>")
+    done = shaftline_command("diagnose", "b.csv", "--summary", "new.csv", "--report", "new.html", cwd=fleet)
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_a_worker_that_dies_gives_one_line():
+    with pytest.raises(ShaftlineError, match="worker process died"):
+        list(parallel_map(os._exit, [1, 1], description="Dying", jobs=2))
 
 
 def test_an_interrupted_run_redoes_only_what_is_missing_or_changed(fleet, monkeypatch):

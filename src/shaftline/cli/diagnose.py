@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shaftline.cli.options import Channels, Jobs, Join, Json, Rate, Report, Scheduler
+from shaftline.errors import InputError
 
 if TYPE_CHECKING:
     from shaftline.findings import Diagnosis
@@ -45,8 +46,10 @@ def diagnose(
 
     journal = None
     if summary:
-        from shaftline.fleet.summary import journal_for, write_summary
+        from shaftline.fleet.summary import journal_for, page_beside, write_summary
 
+        if report and report.resolve() == page_beside(summary).resolve():
+            raise InputError(f"{report}: is the name of the summary's page too; give --report another")
         journal = journal_for(summary)
     loaded = api.load_model(model) if model else None
     options: dict[str, Any] = {"rate_hz": rate, "channels": channels}
@@ -63,17 +66,17 @@ def diagnose(
             elif diagnosis.status != "error" and not summary:
                 print(describe_diagnosis(diagnosis), flush=True)
     if summary:
-        page = write_summary([diagnosis for _, diagnosis in judged], summary)
+        write_summary([diagnosis for _, diagnosis in judged], summary)
         counts = Counter(str(diagnosis.status) for _, diagnosis in judged)
         tally = ", ".join(f"{counts[status]} {status}" for status in EXIT_CODES if counts[status])
-        print(f"{summary} and {page}: {tally}", file=sys.stderr if as_json else sys.stdout)
+        print(f"{summary} and {page_beside(summary)}: {tally}", file=sys.stderr if as_json else sys.stdout)
     if report:
-        write_report(report, judged, loaded, options)
+        _write_report(report, judged, loaded, options)
     statuses = {diagnosis.status for _, diagnosis in judged}
     raise typer.Exit(next(code for status, code in EXIT_CODES.items() if status in statuses))
 
 
-def write_report(
+def _write_report(
     path: Path, judged: Sequence[tuple[Any, "Diagnosis"]], model: "Model | None", options: dict[str, Any]
 ) -> None:
     from shaftline.atomic import write_text

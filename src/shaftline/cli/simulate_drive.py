@@ -2,12 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shaftline.cli.options import Report, Seed
 from shaftline.errors import InputError
+
+if TYPE_CHECKING:
+    from shaftline.simulation.drive import Drive
 
 LONGEST_S, LONGEST_HEALED_S = 86_400, 60  # a healed run is held in memory
 
@@ -68,12 +71,13 @@ def drive(
         print(f"warning: the drive tripped on overcurrent at {simulator.tripped_at_s:.4f} s", file=sys.stderr)
     if report:
         from shaftline.api import diagnose
-        from shaftline.cli.diagnose import write_report
+        from shaftline.atomic import write_text
+        from shaftline.reports.drive import render_drive_diagnoses
 
-        write_report(report, [(out, diagnose(out))], None, {})
+        write_text(report, render_drive_diagnoses([(out, diagnose(out))]))
 
 
-def _heal(chosen: Any, strategy: str, duration_s: float, seed: int, out: Path, report: Path | None) -> None:
+def _heal(chosen: "Drive", strategy: str, duration_s: float, seed: int, out: Path, report: Path | None) -> None:
     from shaftline.atomic import write_text
     from shaftline.files import write
     from shaftline.healing.loop import heal
