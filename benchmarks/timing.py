@@ -1,11 +1,14 @@
 """How the speed table is measured: wall-clock times, each the least of a few runs, and the peak memory of commands."""
 
+import os
 import secrets
 import shlex
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the peers that import ONNX Runtime themselves
 
 SEED = secrets.randbelow(1 << 20)  # so that no input has been seen before
 ENOUGH_S = 1.5  # of repeats
