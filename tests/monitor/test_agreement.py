@@ -23,7 +23,7 @@ def found(diagnosis):
 
 def replayed(*paths, model=None):
     vessel = replay_vessel(paths, model)
-    return played(vessel.model_copy(update={"dashboard": vessel.dashboard.changed({"enabled": False})}))
+    return played(vessel.with_dashboard(enabled=False))
 
 
 @settings(max_examples=6)
@@ -90,7 +90,7 @@ def test_a_fault_is_the_state_and_its_waveform_is_the_recording_around_it(faulty
 
 def test_the_demo_raises_the_faults_that_it_simulates_and_no_others(tmp_path):
     vessel = demo_vessel(tmp_path)
-    with running(vessel.model_copy(update={"dashboard": vessel.dashboard.changed({"enabled": False})})) as monitor:
+    with running(vessel.with_dashboard(enabled=False)) as monitor:
         wait_for(lambda: len(monitor.board.standing) >= 3)
         raised = [(alarm.asset, alarm.alarm, round(alarm.onset_s, -1)) for alarm in monitor.board.standing]
     assert raised == [("port drive", "B-", 10), ("bow thruster", "fully-broken", 20), ("starboard pod", "fouled", 30)]

@@ -33,7 +33,7 @@ from monitor.harness import (
 
 import shaftline
 from shaftline import files
-from shaftline.monitor.assets.listener import Listener, ReportingModel
+from shaftline.monitor.assets.listener import Listener
 from shaftline.monitor.feed import Delivery, Feed
 from shaftline.monitor.sources.base import Session
 from shaftline.monitor.sources.raw import StandardInput, TcpStream
@@ -56,7 +56,7 @@ def test_raw_samples_come_out_the_same_however_the_bytes_are_cut(sizes, number_f
     edges = [0, *(edge for edge in np.cumsum(sizes) if edge < len(data)), len(data)]
     pieces = iter([*(data[first:last] for first, last in zip(edges, edges[1:], strict=False)), b""])  # noqa: RUF007
     source = StandardInput(rate_hz=1000, channels=3, format=number_format, byte_order=byte_order, scale=(1, 2, -1))
-    blocks = source._blocks(lambda size: next(pieces))
+    blocks = source._blocks(Session("in", Event()), lambda size: next(pieces))
     assert np.array_equal(np.hstack([block.samples for block in blocks]), samples * [[1], [2], [-1]])
 
 
@@ -145,7 +145,7 @@ def test_recorders_whose_clocks_part_are_judged_together_only_if_corrected(
 ):
     """The second loses a tenth of its samples, so that in 700 s they part by more than a detector would wait."""
     asset = mock.Mock()
-    listener = Listener(asset, ReportingModel.load(thruster_model), drifting=corrected)
+    listener = Listener(asset, shaftline.load_model(thruster_model), drifting=corrected)
     headers = [files.open_source(breaking_thruster, channels=name).header for name in ("current", "sound")]
     listener.start(headers)
     for step in range(70):

@@ -48,7 +48,7 @@ def monitor(
     if replay:
         vessel = replay_vessel([*replay, *files], model, rate_hz=rate, channels=channels)
         if fast and port is None:
-            vessel = vessel.model_copy(update={"dashboard": vessel.dashboard.changed({"enabled": False})})
+            vessel = vessel.with_dashboard(enabled=False)
         port = port or 0
     else:
         vessel = read_vessel(files[0])
@@ -62,12 +62,8 @@ def _check(vessel: "Vessel", name: str) -> None:
     from shaftline.monitor import Monitor
 
     # The monitor may be running already, and holding the history and the ports.
-    aside = {
-        "history": vessel.history.changed({"folder": None}),
-        "dashboard": vessel.dashboard.changed({"enabled": False}),
-        "mavlink": None,
-    }
-    with Monitor(vessel.model_copy(update=aside)) as checked:
+    aside = {"history": vessel.history.changed({"folder": None}), "mavlink": None}
+    with Monitor(vessel.with_dashboard(enabled=False).model_copy(update=aside)) as checked:
         print(f"{name}: no mistake found; it watches {', '.join(checked.assets)}")
 
 
@@ -80,14 +76,14 @@ def watch(vessel: "Vessel", *, fast: bool = False, as_json: bool = False, port: 
         print(printable(text), file=sys.stderr, flush=True)
 
     if port is not None:
-        vessel = vessel.model_copy(update={"dashboard": vessel.dashboard.changed({"port": port})})
+        vessel = vessel.with_dashboard(port=port)
     with Monitor(vessel, fast=fast) as running:
         running.outputs.append(Lines(running, as_json=as_json))
         url = next((output.url for output in running.outputs if hasattr(output, "url")), None)
 
         def stays() -> bool:
             """Someone at a terminal may want to look at the dashboard after a short file has ended."""
-            if staying := bool(url) and sys.stdout.isatty() and not as_json and not running.failures:
+            if staying := bool(url) and sys.stdout.isatty() and not as_json and not running.failure:
                 tell("The samples have ended. The dashboard stays until Ctrl-C.")
             return staying
 
@@ -99,9 +95,9 @@ def watch(vessel: "Vessel", *, fast: bool = False, as_json: bool = False, port: 
         gc.freeze()  # a collection that walked all the libraries' objects would hold up an alarm by 100 ms
         sys.setswitchinterval(0.001)  # an alarm passes through four threads
         running.run(on_end=stays)
-    if running.failures:
-        raise InputError(printable(running.failures[0]))
-    if all(source.played for source in vessel.sources.values()):
+    if running.failure:
+        raise InputError(printable(running.failure))
+    if all(feed.settings.played for feed in running.feeds):
         for asset in running.assets.values():
             if diagnosis := asset.diagnosis():
                 tell(f"{asset.name}: {diagnosis.status.upper()}. {diagnosis.reason}")

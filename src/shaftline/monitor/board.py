@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
-from threading import Condition
+from threading import Condition, Event
 
 from shaftline.monitor.alarms import Alarm, Change, Kind, change_of, utc_now
 from shaftline.monitor.history import History
@@ -35,6 +35,7 @@ class Board:
         self._orders: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._waveforms: deque[tuple[int, Recording]] = deque(maxlen=WAITING_WAVEFORMS)
         self._news = Condition()
+        self.finished = Event()  # set after the last change
         self._recent: deque[Change] = deque(maxlen=RECENT_CHANGES)
         self._fresh: list[Change] = []
         self._answers: list[Callable[[], None]] = []
@@ -65,9 +66,13 @@ class Board:
         self._orders.put(lambda: self._unsaved_notes.update({key: value}))
 
     def changes(self, *, after: int, wait_s: float = 0.0) -> list[Change]:
-        """Some of the changes that follow number `after`, in order. Each output keeps its own place and pace."""
+        """Some of the changes that follow number `after`, in order. Each output keeps its own place and pace.
+
+        If there is none, it waits for one for up to `wait_s`, or until the board has finished.
+        """
         with self._news:
-            if not self._news.wait_for(lambda: self.announced > after, wait_s):
+            self._news.wait_for(lambda: self.announced > after or self.finished.is_set(), wait_s)
+            if self.announced <= after:
                 return []
             held = max(list(self._recent), list(self._unsaved), key=len)
         if held and held[0]["change"] <= after + 1:
@@ -79,6 +84,14 @@ class Board:
         self._orders.put(None)
 
     def run(self) -> None:
+        try:
+            self._carry_out_orders()
+        finally:
+            with self._news:
+                self.finished.set()
+                self._news.notify_all()
+
+    def _carry_out_orders(self) -> None:
         closing = False
         while not closing or self._waveforms:
             # Waveforms wait for a lull, so that none delays an alarm that follows close behind its own.

@@ -2,21 +2,24 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache
 from threading import Event, Thread
 from typing import Any, Self
 
+from threadpoolctl import threadpool_limits
+
 from shaftline.errors import InputError
 from shaftline.monitor.assets.asset import Asset, State
-from shaftline.monitor.assets.drive import Drive, advise_ahead
+from shaftline.monitor.assets.building import build_assets
+from shaftline.monitor.assets.drive import advise_ahead
 from shaftline.monitor.assets.sensed import Sensed
 from shaftline.monitor.board import Board
 from shaftline.monitor.commands import Commands
-from shaftline.monitor.feed import Delivery, Ended, Feed, Intake, News
+from shaftline.monitor.feed import Delivery, Ended, Feed, News
 from shaftline.monitor.fields import blaming
 from shaftline.monitor.history import History
+from shaftline.monitor.intake import Intake
 from shaftline.monitor.outputs import Output, configured_outputs
 from shaftline.monitor.settings import OWN_NAME, Vessel
 from shaftline.monitor.sources.base import Bookmark, Mishap, Session, Trouble
@@ -38,8 +41,11 @@ class Monitor:
     def __init__(self, vessel: Vessel, *, fast: bool = False) -> None:
         if not vessel.assets:
             raise InputError("there is nothing to watch; add [drives.NAME], [thrusters.NAME] or [shared.NAME]")
+        for name, shared in vessel.shared.items():
+            if fast and vessel.sources[shared.source[0]].played:
+                raise InputError(f"shared.{name}: is matched with live commands, so leave out --fast")
         self.vessel, self.commands = vessel, Commands()
-        self.failures: list[str] = []  # of sources that cannot be retried
+        self.failure: str | None = None  # of a source that cannot be retried
         self._stopping, self._ticked_at = False, math.inf
         self._sources_stop = Event()
         self._errors: list[BaseException] = []
@@ -48,12 +54,13 @@ class Monitor:
                 history = History(vessel.history.folder, budget_bytes=round(vessel.history.budget_mb * 1e6))
             opened.callback(history.close)
             self.board = Board(history)
-            self.feeds = {
-                name: Feed(source, Session(name, self._sources_stop, history.note(f"source {name}")), fast=fast)
-                for name, source in vessel.sources.items()
-            }
-            self._takers: dict[Feed, list[tuple[Sensed, int]]] = {}
-            self.assets: dict[str, Asset] = {asset.name: asset for one in self._build() for asset in one.assets}
+            sensed = build_assets(vessel, self.board, self.commands)
+            self.assets: dict[str, Asset] = {asset.name: asset for one in sensed.values() for asset in one.assets}
+            self._takers: dict[str, list[tuple[Sensed, int]]] = {name: [] for name in vessel.used_sources}
+            for key, settings in vessel.assets.items():
+                for position, name in enumerate(settings.source):
+                    self._takers[name].append((sensed[key], position))
+            self.feeds = [self._feed(name, fast) for name in self._takers]
             if vessel.drives and not fast:
                 advise_ahead()
             self.outputs: list[Output] = []
@@ -83,19 +90,18 @@ class Monitor:
         for alarm in self.board.standing:
             if alarm.asset not in (*self.assets, OWN_NAME):
                 self.board.end(alarm.asset, alarm.alarm, at_s=0.0, reason="The asset is no longer in the settings.")
-        finished = Event()
         board = self._start("history", self.board.run)
-        outputs = [(output, self._start(output.name, output.run, finished)) for output in self.outputs]
-        intake = Intake(list(self._takers), self._sources_stop)
+        outputs = [(output, self._start(output.name, output.run)) for output in self.outputs]
+        intake = Intake(self.feeds, self._sources_stop)
         try:
-            self._watch(intake, on_end)
+            with threadpool_limits(1):  # after each shared product, the BLAS library's other threads spin for 0.1 s
+                self._watch(intake, on_end)
         finally:
             self._sources_stop.set()
             for asset in self.assets.values():
                 asset.keep_waveforms(math.inf)
             self.board.close()
             board.join()
-            finished.set()
             deadline = time.monotonic() + FAREWELL_S
             for output, thread in outputs:
                 while thread.is_alive() and (time.monotonic() < deadline or (output.awaited and not self._stopping)):
@@ -104,8 +110,13 @@ class Monitor:
         if self._errors:
             raise self._errors[0]
 
+    def _feed(self, name: str, fast: bool) -> Feed:
+        windows_s = [window_s for asset, _ in self._takers[name] for window_s in asset.windows_s]
+        session = Session(name, self._sources_stop, self.board.history.note(f"source {name}"), windows_s)
+        return Feed(self.vessel.sources[name], session, fast=fast)
+
     def _watch(self, intake: Intake, on_end: Callable[[], bool]) -> None:
-        running, self._ticked_at = len(self._takers), time.monotonic()
+        running, self._ticked_at = len(self.feeds), time.monotonic()
         while not self._stopping:
             if item := intake.next(TICK_S):
                 self._pass_on(*item)
@@ -114,7 +125,7 @@ class Monitor:
                     return
             if (now := time.monotonic()) - self._ticked_at >= TICK_S:
                 self._ticked_at = now
-                for feed in self._takers:
+                for feed in self.feeds:
                     if stall := feed.stalled(now):
                         self._pass_on(feed, stall)
                 for asset in self.assets.values():
@@ -124,8 +135,8 @@ class Monitor:
         if isinstance(news, Bookmark):
             self.board.note(f"source {feed.name}", news.place)
         elif isinstance(news, Trouble) and news.mishap is Mishap.FAILED and not feed.settings.retried:
-            self.failures = [news.reason]
-        for asset, position in self._takers[feed]:
+            self.failure = news.reason
+        for asset, position in self._takers[feed.name]:
             if isinstance(news, Delivery):
                 asset.take(position, news)
             elif isinstance(news, Trouble):
@@ -133,12 +144,12 @@ class Monitor:
             elif isinstance(news, Ended):
                 asset.finish(position)
 
-    def _start(self, name: str, work: Callable[..., None], *arguments: object) -> Thread:
+    def _start(self, name: str, work: Callable[[], None]) -> Thread:
         """A monitor that has lost a part must not go on looking well, so an error in any thread ends it."""
 
         def guarded() -> None:
             try:
-                work(*arguments)
+                work()
             except Exception as error:
                 self._errors.append(error)
                 self.stop()
@@ -146,42 +157,3 @@ class Monitor:
         thread = Thread(target=guarded, name=name, daemon=True)
         thread.start()
         return thread
-
-    def _build(self) -> Iterator[Sensed]:
-        headers = {}
-        for name in dict.fromkeys(name for asset in self.vessel.assets.values() for name in asset.source):
-            with blaming(f"sources.{name}"):
-                headers[name] = self.vessel.sources[name].prepare(name)
-        for (key, settings), asset in zip(self.vessel.assets.items(), self._unconnected(), strict=True):
-            for position, name in enumerate(settings.source):
-                self._takers.setdefault(self.feeds[name], []).append((asset, position))
-                with blaming(f"{key}.channels"):
-                    if header := headers[name]:
-                        asset.connect(position, header)
-            yield asset
-
-    def _unconnected(self) -> Iterator[Sensed]:
-        vessel, board = self.vessel, self.board
-        yield from (Drive(name, settings, board) for name, settings in vessel.drives.items())
-        if not (vessel.thrusters or vessel.shared):
-            return
-        from shaftline.monitor.assets.listener import ReportingModel
-        from shaftline.monitor.assets.thruster import Thruster
-        from shaftline.monitor.assets.vehicle import Vehicle
-
-        load = cache(ReportingModel.load)
-        for name, thruster in vessel.thrusters.items():
-            with blaming(f"thrusters.{name}.model"):
-                model = load(thruster.model)
-            yield Thruster(name, thruster, board, model, self.commands, live=self._live(thruster.source))
-        for name, shared in vessel.shared.items():
-            with blaming(f"shared.{name}.model"):
-                model = load(shared.model)
-            with blaming(f"shared.{name}.solo_model"):
-                models = model, load(shared.solo_model or shared.model)
-            if any(self.feeds[source].fast for source in shared.source):
-                raise InputError(f"shared.{name}: is matched with live commands, so leave out --fast")
-            yield Vehicle(name, shared, board, models, self.commands)
-
-    def _live(self, sources: Sequence[str]) -> bool:
-        return all(source.clocked and not source.played for source in map(self.vessel.sources.__getitem__, sources))

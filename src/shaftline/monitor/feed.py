@@ -1,22 +1,18 @@
 """Reading one source for ever: retrying it, putting its blocks on one time axis, and noticing when it fails."""
 
-import heapq
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
-from queue import Empty, Full, Queue
-from threading import Event, Thread
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from shaftline.models.windows import LARGEST
-from shaftline.monitor.sources.base import BLOCK_S, Bookmark, Input, Mishap, Session, Trouble
+from shaftline.monitor.sources.base import Bookmark, Input, Mishap, Session, Trouble
 from shaftline.recording import Block, Header
 
 FAST_BLOCK_S = 0.5
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 DRIFT = 1e-3  # by how much a source's clock may run slow
-QUEUED_BLOCKS = 64  # for each source; beyond these it is made to wait, and its own buffer takes over
 
 
 class Delivery(NamedTuple):
@@ -53,6 +49,7 @@ class Feed:
         self._started = self._origin = math.nan  # `_origin` is the clock at time zero of the axis
         self._end_s: float | None = None
         self._broken = True
+        self._filled = 0  # samples of a played block that was cut short by the end of what had been read
 
     def stalled(self, now: float) -> Trouble | None:
         since = self._waiting_since
@@ -101,17 +98,21 @@ class Feed:
             self._waiting_since = time.monotonic()
 
     def _play(self, header: Header, whole: Block) -> Iterator[News]:
-        size = math.ceil((FAST_BLOCK_S if self.fast else BLOCK_S) * header.rate_hz)
+        rate_hz, length = header.rate_hz, whole.samples.shape[1]
+        size = math.ceil(FAST_BLOCK_S * rate_hz) if self.fast else self.settings.block_samples(self._session, rate_hz)
+        broken = whole.after_gap or (self._broken and self._end_s is not None)
         if self._end_s is None or whole.after_gap:  # a gap is not waited out
             self._origin = time.monotonic() - whole.start_s
-        for first in range(0, whole.samples.shape[1], size):
-            after_gap = first == 0 and (whole.after_gap or (self._broken and self._end_s is not None))
-            block = Block(whole.samples[:, first : first + size], whole.start_s + first / header.rate_hz, after_gap)
-            end_s = block.start_s + block.samples.shape[1] / header.rate_hz
+        filled = 0 if broken else self._filled
+        self._filled = (filled + length) % size
+        for first, last in pairwise([0, *range(size - filled, length, size), length]):
+            block = Block(whole.samples[:, first:last], whole.start_s + first / rate_hz, broken and first == 0)
+            end_s = block.start_s + (last - first) / rate_hz
             late_s = time.monotonic() - self._origin - end_s
             if self.fast or late_s > self.settings.stall_s:
                 self._origin += late_s
-                yield from () if self.fast else [self._behind()]
+                if not self.fast:
+                    yield self._behind()
             elif late_s < 0:
                 time.sleep(-late_s)
             if self._session.stop.is_set():
@@ -141,41 +142,3 @@ class Feed:
         self._end_s, self._broken = end_s, False
         self.elapsed_s += end_s - block.start_s
         return Delivery(header, block, end_s, self._origin + end_s)
-
-
-class Intake:
-    """Reads each feed in a thread of its own. Fast ones share a thread, which keeps them in step."""
-
-    def __init__(self, feeds: Sequence[Feed], stop: Event) -> None:
-        self._queue: Queue[tuple[Feed, News]] = Queue(QUEUED_BLOCKS * len(feeds))
-        self._stop = stop
-        streams = {feed: zip(repeat(feed), feed.news()) for feed in feeds}
-        fast = heapq.merge(*(streams[feed] for feed in feeds if feed.fast), key=lambda item: item[0].elapsed_s)
-        # A driver's read cannot be interrupted, so these threads must not keep the process alive.
-        self._threads = [
-            Thread(target=self._pass_on, args=[stream], name="source", daemon=True)
-            for stream in [fast, *(streams[feed] for feed in feeds if not feed.fast)]
-        ]
-        for thread in self._threads:
-            thread.start()
-
-    def next(self, timeout_s: float) -> tuple[Feed, News] | None:
-        try:
-            return self._queue.get(timeout=timeout_s)
-        except Empty:
-            return None
-
-    def close(self) -> None:
-        self._stop.set()
-        deadline = time.monotonic() + 1
-        for thread in self._threads:
-            thread.join(max(deadline - time.monotonic(), 0))
-
-    def _pass_on(self, stream: Iterable[tuple[Feed, News]]) -> None:
-        for item in stream:
-            while not self._stop.is_set():
-                try:
-                    self._queue.put(item, timeout=0.1)
-                    break
-                except Full:
-                    continue

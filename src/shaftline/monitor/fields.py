@@ -32,7 +32,7 @@ def blaming(key: str) -> Iterator[None]:
     try:
         yield
     except ShaftlineError as error:
-        raise type(error)(f"{key}: {error}" if key else str(error)) from error
+        raise type(error)(f"{key}: {error}") from error
 
 
 def is_loopback(host: str) -> bool:
@@ -53,6 +53,26 @@ def _name(text: str) -> str:
     return text
 
 
+def _host(text: str) -> str:
+    """One that is merely absent is retried for ever, so one that can never be found must be refused at once."""
+    host = text.strip()
+    if not re.fullmatch(r"[\w.-]+", host):
+        try:
+            return str(ipaddress.IPv6Address(host.strip("[]")))
+        except ValueError:
+            raise ValueError(f"must be a name or an address alone, with any port under port, got {text!r}") from None
+    return host
+
+
+def _channel_names(value: object) -> object:
+    """A channel may be given by its number."""
+    if isinstance(value, dict):
+        return {name: str(channel) for name, channel in value.items()}
+    if isinstance(value, list):
+        return [str(channel) for channel in value]
+    return str(value) if isinstance(value, int) else value
+
+
 def _existing(path: Path) -> Path:
     if not os.access(path, os.R_OK):
         raise ValueError(f"{path} is not there, or may not be read")
@@ -62,6 +82,8 @@ def _existing(path: Path) -> Path:
 Name = Annotated[str, AfterValidator(_name)]
 Place = Annotated[Path, AfterValidator(lambda path: _settings_folder.get(Path()) / path.expanduser())]
 Existing = Annotated[Place, AfterValidator(_existing)]
+Host = Annotated[str, AfterValidator(_host)]
+Chosen = Annotated[str | tuple[str, ...] | dict[str, str] | None, BeforeValidator(_channel_names)]  # as --channels
 Port = Annotated[int, Field(ge=1, le=65535)]
 Secret = Annotated[str, Field(repr=False, coerce_numbers_to_str=True)]
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

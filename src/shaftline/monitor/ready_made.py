@@ -9,7 +9,6 @@ from shaftline.datasets import open_sensors
 from shaftline.files import open_source
 from shaftline.monitor.fields import as_name
 from shaftline.monitor.settings import OWN_NAME, Vessel
-from shaftline.monitor.sources.played import Given
 from shaftline.optional import require
 
 DEMO_DRIVES: dict[str, dict[str, Any]] = {
@@ -40,7 +39,7 @@ def replay_vessel(
         sources = [one for one in open_sensors(paths, rate_hz=rate_hz, channels=channels) if one.header.channels]
         find_inputs(Model.load(model).card.inputs, [source.header for source in sources])  # refuses as `diagnose` does
         table, asset = "thrusters", {"model": model}
-    inputs = {f"file {number}": Given(given=source) for number, source in enumerate(sources, 1)}
+    inputs = {f"file {number}": source for number, source in enumerate(sources, 1)}
     return Vessel.checked({"name": "replay", "sources": inputs, table: {name: {**asset, "source": list(inputs)}}})
 
 

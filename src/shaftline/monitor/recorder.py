@@ -17,8 +17,9 @@ from shaftline.datasets.reading import MANIFEST
 from shaftline.errors import InputError
 from shaftline.files.tables import csv_text
 from shaftline.monitor.assets.memory import Pieces
-from shaftline.monitor.feed import Delivery, Ended, Feed, Intake, alike
+from shaftline.monitor.feed import Delivery, Ended, Feed, alike
 from shaftline.monitor.fields import blaming
+from shaftline.monitor.intake import Intake
 from shaftline.monitor.settings import Vessel
 from shaftline.monitor.sources.base import Mishap, Session, Trouble
 from shaftline.monitor.sources.folder import from_now

@@ -10,7 +10,9 @@ from pydantic import Field, model_validator
 
 from shaftline.files.settings import Settings, read_toml
 from shaftline.monitor.fields import (
+    Chosen,
     Existing,
+    Host,
     Lower,
     Name,
     OneOrMore,
@@ -33,18 +35,21 @@ Servo = Annotated[int, Field(ge=1, le=16)]
 
 class AssetSettings(Settings):
     source: Annotated[tuple[Annotated[str, Lower], ...], OneOrMore, Field(min_length=1)]
-    channels: str | tuple[str, ...] | dict[str, str] | None = None
-    """As `--channels` takes them."""
+    channels: Chosen = None
 
-
-class DriveSettings(AssetSettings):
-    pass
+    @property
+    def needs_servos(self) -> bool:
+        return False
 
 
 class ThrusterSettings(AssetSettings):
     model: Existing
     servo: Servo | None = None
     """Its output on the autopilot. While that commands a stop, the thruster is idle whatever its sensors hear."""
+
+    @property
+    def needs_servos(self) -> bool:
+        return self.servo is not None
 
 
 class SharedSettings(AssetSettings):
@@ -56,6 +61,10 @@ class SharedSettings(AssetSettings):
     solo_model: Existing | None = None
     """Judges a thruster that runs alone, if `model` does not."""
 
+    @property
+    def needs_servos(self) -> bool:
+        return True
+
 
 class HistorySettings(Settings):
     folder: Place | None = None
@@ -65,7 +74,7 @@ class HistorySettings(Settings):
 
 class DashboardSettings(Settings):
     enabled: bool = True
-    host: str = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: int = Field(default=8750, ge=0, le=65535)
     """0 takes any that is free."""
     token: Secret = ""
@@ -81,7 +90,7 @@ class DashboardSettings(Settings):
 
 
 class MqttSettings(Settings):
-    host: str = Field(min_length=1)
+    host: Host
     port: Port | None = None
     prefix: str = Field("shaftline", pattern=r"^[^#+$\x00][^#+\x00]*$")
     username: Secret = ""
@@ -125,7 +134,7 @@ class MavlinkSettings(Settings):
 class Vessel(Settings):
     name: Name = "vessel"
     sources: dict[Name, AnyInput] = Field(min_length=1, max_length=MOST_ASSETS)
-    drives: dict[Name, DriveSettings] = Field({}, max_length=MOST_ASSETS)
+    drives: dict[Name, AssetSettings] = Field({}, max_length=MOST_ASSETS)
     thrusters: dict[Name, ThrusterSettings] = Field({}, max_length=MOST_ASSETS)
     shared: dict[Name, SharedSettings] = Field({}, max_length=MOST_ASSETS)
     history: HistorySettings = HistorySettings()
@@ -138,6 +147,13 @@ class Vessel(Settings):
         """By key, such as `drives.port`."""
         tables = ("drives", "thrusters", "shared")
         return {f"{table}.{name}": asset for table in tables for name, asset in getattr(self, table).items()}
+
+    @property
+    def used_sources(self) -> list[str]:
+        return list(dict.fromkeys(name for asset in self.assets.values() for name in asset.source))
+
+    def with_dashboard(self, **changes: object) -> Self:
+        return self.model_copy(update={"dashboard": self.dashboard.changed(changes)})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -165,7 +181,7 @@ class Vessel(Settings):
                 continue
             if len(asset.source) > (len(set(asset.source)) if isinstance(asset, ThrusterSettings) else 1):
                 yield f"{key}.source: only a thruster takes several sources, and each once"
-            if isinstance(asset, SharedSettings) or getattr(asset, "servo", None):
+            if asset.needs_servos:
                 if self.mavlink is None:
                     yield f"{key}: servo commands come by MAVLink; add [mavlink] with its endpoint"
                 if not all(self.sources[name].clocked for name in asset.source):

@@ -17,7 +17,7 @@ from shaftline.monitor.assets.asset import Activity, State
 from shaftline.monitor.assets.sensed import Sensed
 from shaftline.monitor.board import Board
 from shaftline.monitor.feed import Delivery
-from shaftline.monitor.settings import DriveSettings
+from shaftline.monitor.settings import AssetSettings
 from shaftline.recording import Source
 from shaftline.recovery import recover
 from shaftline.switches import SWITCHES
@@ -30,8 +30,9 @@ PROOF_S = 2.0  # of running, before an alarm from an earlier run is taken to be 
 class Drive(Sensed):
     kind = "drive"
     health_means = "weakest half-wave of current over the strongest"
+    windows_s = (0.0,)
 
-    def __init__(self, name: str, settings: DriveSettings, board: Board) -> None:
+    def __init__(self, name: str, settings: AssetSettings, board: Board) -> None:
         super().__init__(name, settings, board)
         self._locator: SwitchLocator | None = None
         self._reviewed_s = -math.inf

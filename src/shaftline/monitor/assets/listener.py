@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shaftline.datasets import is_healthy
 from shaftline.diagnosis.propeller import ModelDetector, ModelDiagnosis
-from shaftline.errors import ModelError
 from shaftline.findings import Finding, Status
 from shaftline.models import gate
-from shaftline.models.model import Judgement, Model
-from shaftline.models.windows import Windows
+from shaftline.models.model import Model
 from shaftline.monitor.assets.asset import Activity, Asset, State
 from shaftline.monitor.feed import Delivery
 from shaftline.recording import Block, Header
@@ -18,22 +15,6 @@ from shaftline.recording import Block, Header
 PROOF_WINDOWS = 10  # healthy ones in a row, before an alarm from an earlier run is taken to be over
 WARY_WINDOWS = 4  # a lone odd window does not change the state; a detector needs about this many to speak
 MOST_SKEW_S = 1.0
-
-
-class ReportingModel(Model):
-    """Keeps its judgements until they are collected, so that single windows can be shown as well as findings."""
-
-    def __init__(self, content: bytes, *, name: str = "model") -> None:
-        super().__init__(content, name=name)
-        self.judgements: list[Judgement] = []
-        healthy = [k for k, label in enumerate(self.card.labels) if is_healthy(label)]
-        if not healthy:
-            raise ModelError(f"{name}: has no label healthy or normal, so it can raise no alarm; train it with one")
-        self.healthy = healthy[0]
-
-    def judge(self, windows: Windows) -> Judgement:
-        self.judgements.append(judgement := super().judge(windows))
-        return judgement
 
 
 @dataclass
@@ -49,10 +30,9 @@ class _Axis:
 class Listener:
     HEALTH_MEANS = "the model's probability that a window is healthy"
 
-    def __init__(self, asset: Asset, model: ReportingModel, *, drifting: bool = False) -> None:
+    def __init__(self, asset: Asset, model: Model, *, drifting: bool = False) -> None:
         """`drifting` says that the sources are live, each on a clock of its own."""
         self._asset, self._model, self._drifting = asset, model, drifting
-        self.window_s = model.card.window_s
         self._detector: ModelDetector | None = None
         self._sound = 0  # healthy windows in a row
 
@@ -81,11 +61,8 @@ class Listener:
     def hear(self, delivery: Delivery, position: int) -> None:
         assert self._detector is not None
         self._asset.report(self._detector.feed(self._in_step(delivery, position), position))
-        while self._model.judgements:
-            judgement = self._model.judgements.pop(0)
-            healths = judgement.probabilities[:, self._model.healthy].tolist()
-            for state, health in zip(judgement.states.tolist(), healths, strict=True):
-                self._note(gate.State(state), health, delivery.end_s)
+        for window in self._detector.latest:
+            self._note(window.state, window.health, delivery.end_s)
 
     def conclude(self, at_s: float) -> None:
         """A recording too short for a fault to last is still called faulty by `diagnose`, and so it is here."""
@@ -107,16 +84,15 @@ class Listener:
         after_gap, axis.skipped = block.after_gap or axis.skipped, False
         return Block(block.samples, block.start_s + axis.shift_s, after_gap)
 
-    def _note(self, state: gate.State, health: float, at_s: float) -> None:
-        judged = state is gate.State.JUDGED
-        sound = judged and health > 0.5
+    def _note(self, state: gate.State, health: float | None, at_s: float) -> None:
+        sound = health is not None and health > 0.5
         self._sound, self._unsure = (self._sound + 1, 0) if sound else (0, self._unsure + 1)
         if state is gate.State.IDLE:
             self._unsure = WARY_WINDOWS
             activity = Activity(State.IDLE, "It is not heard running.")
         elif self._unsure < WARY_WINDOWS:
-            activity = Activity(State.HEALTHY, "Like the model's healthy recordings.", health if judged else None)
-        elif judged:
+            activity = Activity(State.HEALTHY, "Like the model's healthy recordings.", health)
+        elif health is not None:
             activity = Activity(State.UNDETERMINED, "The latest windows look unlike healthy ones.", health)
         else:
             activity = Activity(State.UNDETERMINED, "The model does not recognise the latest windows.")

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class Line:
     name: str
     tap: Tap | None = None
     chosen: Iterator[Block] | None = None
+    tape: Tape | None = None  # None if none of its channels is chosen
     good_since_s: float | None = None
     recovered: bool = False
     unchanged: int = 0
@@ -49,6 +50,8 @@ class Line:
 
 
 class Sensed(Asset, ABC):
+    windows_s: tuple[float, ...]  # its detectors decide only at the ends of these; 0 is at any sample
+
     def __init__(self, name: str, settings: AssetSettings, board: Board) -> None:
         super().__init__(name, board)
         self._channels = settings.channels
@@ -73,11 +76,12 @@ class Sensed(Asset, ABC):
             line.chosen = line.last = None
         if len(taps := [line.tap for line in self._lines if line.tap]) == len(self._lines):
             sources, keep_s = self._start(open_sensors(taps, rate_hz=None, channels=self._channels))
-            self.tapes = [Tape(source.header, keep_s) for source in sources if source.header.channels]
-            self.conditions.inherited.update(self.conditions.active)
-            self._taped = dict(zip([k for k, s in enumerate(sources) if s.header.channels], self.tapes, strict=True))
             for line, source in zip(self._lines, sources, strict=True):
                 line.chosen = source.blocks()
+                line.tape = Tape(source.header, keep_s) if source.header.channels else None
+            for asset in self.assets:
+                asset.tapes = [line.tape for line in self._lines if line.tape]
+            self.conditions.inherited.update(self.conditions.active)
 
     def take(self, position: int, delivery: Delivery) -> None:
         line, header = self._lines[position], delivery.header
@@ -88,11 +92,11 @@ class Sensed(Asset, ABC):
             self.distrust(position, Trouble(Mishap.FAILED, str(error)))
         if line.tap is None or line.chosen is None:
             return
-        if tape := self._taped.get(position):
+        if tape := line.tape:
             line.tap.block = delivery.block
             delivery = delivery._replace(block=next(line.chosen))
             if tape.header.name != header.name:  # the next file in a folder
-                tape.header = Header(header.name, tape.header.rate_hz, tape.header.channels)
+                tape.header = replace(tape.header, name=header.name)
             tape.add(delivery)
             self._judge(delivery, position)
         self._weigh_source(position, delivery)

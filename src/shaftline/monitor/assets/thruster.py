@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from shaftline.diagnosis.propeller import ModelDiagnosis
+from shaftline.models.model import Model
 from shaftline.monitor.assets.asset import Activity, State
-from shaftline.monitor.assets.listener import Listener, ReportingModel
+from shaftline.monitor.assets.listener import Listener
 from shaftline.monitor.assets.sensed import Sensed
 from shaftline.monitor.board import Board
 from shaftline.monitor.commands import Commands
@@ -26,7 +27,7 @@ class Thruster(Sensed):
         name: str,
         settings: ThrusterSettings,
         board: Board,
-        model: ReportingModel,
+        model: Model,
         commands: Commands,
         *,
         live: bool,
@@ -35,6 +36,7 @@ class Thruster(Sensed):
         self._servo, self._commands = settings.servo, commands
         self._listener = Listener(self, model, drifting=live)
         self._ended = 0
+        self.windows_s = (model.card.window_s,)
 
     def diagnosis(self) -> ModelDiagnosis | None:
         return self._listener.diagnosis()
@@ -50,7 +52,7 @@ class Thruster(Sensed):
 
     def _start(self, sources: list[Source]) -> tuple[Sequence[Source], float]:
         self._listener.start([source.header for source in sources])
-        return sources, TAPE_WINDOWS * self._listener.window_s
+        return sources, TAPE_WINDOWS * max(self.windows_s)
 
     def _judge(self, delivery: Delivery, position: int) -> None:
         reports = self._servo and self._commands.during(delivery.taken_at - delivery.duration_s, delivery.taken_at)

@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
+from shaftline.models.model import Model
 from shaftline.monitor.alarms import Kind
 from shaftline.monitor.assets.asset import Activity, Asset, State
-from shaftline.monitor.assets.listener import Listener, ReportingModel
+from shaftline.monitor.assets.listener import Listener
 from shaftline.monitor.assets.sensed import Sensed
 from shaftline.monitor.assets.thruster import STOPPED, TAPE_WINDOWS
 from shaftline.monitor.board import Board
@@ -25,7 +26,7 @@ class Heard(Asset):
     kind = "thruster"
     health_means = Listener.HEALTH_MEANS
 
-    def __init__(self, name: str, vehicle: str, board: Board, model: ReportingModel) -> None:
+    def __init__(self, name: str, vehicle: str, board: Board, model: Model) -> None:
         super().__init__(name, board)
         self.sensed_by, self.listener = vehicle, Listener(self, model)
 
@@ -49,11 +50,12 @@ class Vehicle(Sensed):
         name: str,
         settings: SharedSettings,
         board: Board,
-        models: tuple[ReportingModel, ReportingModel],
+        models: tuple[Model, Model],
         commands: Commands,
     ) -> None:
         super().__init__(name, settings, board)
         self._commands = commands
+        self.windows_s = tuple(model.card.window_s for model in models)
         self._listener = Listener(self, models[0])
         self._thrusters = {
             servo: Heard(thruster, name, board, models[1]) for thruster, servo in settings.thrusters.items()
@@ -75,7 +77,7 @@ class Vehicle(Sensed):
     def _start(self, sources: list[Source]) -> tuple[Sequence[Source], float]:
         for listener in self._listeners:
             listener.start([sources[0].header])
-        return sources, TAPE_WINDOWS * max(listener.window_s for listener in self._listeners)
+        return sources, TAPE_WINDOWS * max(self.windows_s)
 
     def _judge(self, delivery: Delivery, position: int) -> None:
         """Blocks wait for the autopilot's next report, for until then another thruster may have started."""
@@ -97,7 +99,6 @@ class Vehicle(Sensed):
         else:
             chosen = None  # all are stopped, or one is starting or stopping
         for servo, thruster in self._thrusters.items():
-            thruster.tapes = self.tapes
             if thruster.listener is not chosen:
                 thruster.rest(STOPPED if running is not None and servo not in running else self._masked)
         if chosen is not self._listener:

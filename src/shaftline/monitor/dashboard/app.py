@@ -1,20 +1,20 @@
 """The dashboard's routes."""
 
 import tempfile
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi import FastAPI, HTTPException, Query, Response
 from fastapi import Path as InPath
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic_core import to_json
 
 from shaftline import files
 from shaftline.monitor.alarms import Alarm
 from shaftline.monitor.assets.asset import Asset, State
-from shaftline.monitor.dashboard import guard, plots
+from shaftline.monitor.dashboard import plots
+from shaftline.monitor.dashboard.guard import Guard
 from shaftline.monitor.outputs.metrics import registry_of
 from shaftline.reports.bridge import bridge_svg
 
@@ -32,14 +32,8 @@ AlarmId = Annotated[int, InPath(ge=0, lt=LAST_ID)]
 def create_app(monitor: "Monitor") -> FastAPI:
     """Routes that compute are `async`, so that they take turns: many browsers slow each other, and not the engine."""
     app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard, token=monitor.vessel.dashboard.token)
     board, history, registry = monitor.board, monitor.board.history, registry_of(monitor)
-
-    @app.middleware("http")
-    async def guarded(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        refused = guard.refusal(request, monitor.vessel.dashboard.token)
-        response = JSONResponse({"detail": refused[1]}, refused[0]) if refused else await answer(request)
-        response.headers.update(guard.HEADERS)
-        return response
 
     def alarm_of(alarm_id: int) -> Alarm:
         for alarm in (*board.standing, *history.alarms(before=alarm_id + 1, limit=1)):
@@ -49,7 +43,7 @@ def create_app(monitor: "Monitor") -> FastAPI:
 
     @app.get("/api/state")
     async def state() -> Response:
-        return JSONResponse(
+        return _json(
             {
                 "vessel": monitor.vessel.name,
                 "assets": monitor.statuses(),
@@ -63,11 +57,11 @@ def create_app(monitor: "Monitor") -> FastAPI:
     async def asset(name: str) -> Response:
         if name not in monitor.assets:
             raise HTTPException(404, "There is no such asset.")
-        return JSONResponse(_live_view(monitor.assets[name]))
+        return _json(_live_view(monitor.assets[name]))
 
     @app.get("/api/alarms")
     async def alarms(before: Annotated[int, Query(ge=0, le=LAST_ID)] = LAST_ID) -> Response:
-        return JSONResponse([alarm.to_dict() for alarm in history.alarms(before=before, limit=PAGE_OF_ALARMS)])
+        return _json([alarm.to_dict() for alarm in history.alarms(before=before, limit=PAGE_OF_ALARMS)])
 
     @app.get("/api/alarms/{alarm_id}")
     async def evidence(alarm_id: AlarmId) -> Response:
@@ -75,7 +69,7 @@ def create_app(monitor: "Monitor") -> FastAPI:
         close_up = {"first_s": alarm.onset_s - AROUND_DRIVE_FAULT_S, "last_s": alarm.at_s + AROUND_DRIVE_FAULT_S}
         shown = close_up if "bridge" in alarm.evidence else {}
         signals = [{"waveform": plots.waveform(kept, **shown), "spectrum": plots.spectrum(kept)}] if kept else []
-        return JSONResponse({**alarm.to_dict(), "evidence": _drawn(alarm.evidence), "signals": signals})
+        return _json({**alarm.to_dict(), "evidence": _drawn(alarm.evidence), "signals": signals})
 
     @app.get("/api/alarms/{alarm_id}/waveform.npz")
     async def download(alarm_id: AlarmId) -> Response:
@@ -97,6 +91,11 @@ def create_app(monitor: "Monitor") -> FastAPI:
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
+
+
+def _json(content: object) -> Response:
+    """The standard library takes five times as long over a waveform, and holds up the engine meanwhile."""
+    return Response(to_json(content), media_type="application/json")
 
 
 def _live_view(asset: Asset) -> dict[str, Any]:

@@ -3,6 +3,9 @@
 import secrets
 
 from fastapi import Request
+from fastapi.responses import JSONResponse
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shaftline.monitor.fields import is_loopback
 
@@ -16,7 +19,24 @@ HEADERS = {
 }
 
 
-def refusal(request: Request, token: str) -> tuple[int, str] | None:
+class Guard:
+    """Stands before every route."""
+
+    def __init__(self, app: ASGIApp, *, token: str) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        refused = _refusal(Request(scope), self._token)
+        answer = JSONResponse({"detail": refused[1]}, refused[0]) if refused else self._app
+        await answer(scope, receive, send_with_headers)
+
+
+def _refusal(request: Request, token: str) -> tuple[int, str] | None:
     """The status and the reason, if the request is refused. No cookie is ever used, so none can be borrowed."""
     headers = request.headers
     if token:

@@ -1,7 +1,7 @@
 """Serving the dashboard and the metrics."""
 
 import socket
-from threading import Event, Thread
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import uvicorn
@@ -19,7 +19,7 @@ class Dashboard(Output):
     name = "dashboard"
 
     def __init__(self, settings: DashboardSettings, monitor: "Monitor") -> None:
-        app = create_app(monitor)
+        app, self._finished = create_app(monitor), monitor.board.finished
         host, family = (
             (f"[{settings.host}]", socket.AF_INET6) if ":" in settings.host else (settings.host, socket.AF_INET)
         )
@@ -43,9 +43,9 @@ class Dashboard(Output):
             )
         )
 
-    def run(self, finished: Event) -> None:
+    def run(self) -> None:
         def end() -> None:
-            finished.wait()
+            self._finished.wait()
             self._server.should_exit = True
 
         Thread(target=end, daemon=True).start()

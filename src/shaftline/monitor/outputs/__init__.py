@@ -3,7 +3,6 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from threading import Event
 from typing import TYPE_CHECKING
 
 from shaftline.monitor.fields import blaming
@@ -12,8 +11,6 @@ from shaftline.optional import require
 if TYPE_CHECKING:
     from shaftline.monitor.engine import Monitor
 
-POLL_S = 0.1
-
 
 class Output(ABC):
     name = ""
@@ -21,8 +18,8 @@ class Output(ABC):
     trouble: str | None = None  # why it is not getting through
 
     @abstractmethod
-    def run(self, finished: Event) -> None:
-        """Serve until `finished` is set, which is after the last change, and send what is left."""
+    def run(self) -> None:
+        """Serve until the board has `finished`, and send what is left."""
 
     def report(self, trouble: str | None) -> None:
         """Log each change in whether it gets through."""

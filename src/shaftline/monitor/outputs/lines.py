@@ -2,17 +2,17 @@
 
 import json
 import os
-from threading import Event
 from typing import TYPE_CHECKING
 
 from shaftline.monitor.alarms import Change
-from shaftline.monitor.outputs import POLL_S, Output
+from shaftline.monitor.outputs import Output
 from shaftline.reports.terminal import printable
 
 if TYPE_CHECKING:
     from shaftline.monitor.engine import Monitor
 
 STANDARD_OUTPUT = 1
+WAIT_S = 60.0
 
 
 class Lines(Output):
@@ -26,15 +26,15 @@ class Lines(Output):
         self._format = json.dumps if as_json else describe_change
         self._printed = monitor.board.announced
 
-    def run(self, finished: Event) -> None:
+    def run(self) -> None:
         board = self._monitor.board
-        while not finished.is_set() or self._printed < board.announced:
-            for change in board.changes(after=self._printed, wait_s=POLL_S):
-                if not self._write(f"{self._format(change)}\n".encode(errors="replace"), finished):
+        while not board.finished.is_set() or self._printed < board.announced:
+            for change in board.changes(after=self._printed, wait_s=WAIT_S):
+                if not self._write(f"{self._format(change)}\n".encode(errors="replace")):
                     return
                 self._printed = change["change"]
 
-    def _write(self, line: bytes, finished: Event) -> bool:
+    def _write(self, line: bytes) -> bool:
         # Not `print`: a thread that is stuck in Python's buffer would keep the process from ending.
         while line:
             try:
@@ -46,7 +46,7 @@ class Lines(Output):
                 return False
             except OSError as error:  # a log file on a full disk
                 self.report(error.strerror)
-                if finished.wait(1):
+                if self._monitor.board.finished.wait(1):
                     return False
         self.report(None)
         return True

@@ -7,7 +7,6 @@ import socket
 import time
 import unicodedata
 from collections.abc import Iterable
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from pymavlink.dialects.v20 import common
@@ -27,7 +26,7 @@ ALARMS_NAME = "SL_ALARMS"
 BEAT_S = 1.0
 REMIND_S = 30.0  # a datagram may be lost, and a ground station may connect late
 MOST_OVERDUE = 32  # changes told to a link that returns; reminders tell what still matters of the rest
-POLL_S = 0.025
+POLL_S = 0.1
 SERVO_INTERVAL_US = 100_000
 UNUSED_US = (0, 65535)
 AUTOPILOT = common.MAV_COMP_ID_AUTOPILOT1
@@ -42,17 +41,17 @@ class Mavlink(Output):
         self._mav = common.MAVLink(self._link, settings.system, settings.component)
         self._mav.robust_parsing = True
         self._names = value_names(monitor.assets)
-        self._needs_servos = bool(monitor.vessel.shared or any(t.servo for t in monitor.vessel.thrusters.values()))
+        self._needs_servos = any(asset.needs_servos for asset in monitor.vessel.assets.values())
         self._sent = self._board.announced
         self._started = time.monotonic()
 
     def close(self) -> None:
         self._link.close()
 
-    def run(self, finished: Event) -> None:
+    def run(self) -> None:
         beat_at, remind_at, failed_at, last = 0.0, 0.0, 0.0, False
         while not last:
-            last = finished.is_set()
+            last = self._board.finished.is_set()
             try:
                 if data := self._link.read(0 if last else POLL_S):
                     self._listen(data)
@@ -73,7 +72,7 @@ class Mavlink(Output):
                 self.report(f"{self._settings.endpoint}: {error}; trying again")
                 self._link.reset()
                 failed_at = time.monotonic()
-                finished.wait(BEAT_S)
+                self._board.finished.wait(BEAT_S)
 
     def _listen(self, data: bytes) -> None:
         settings = self._settings

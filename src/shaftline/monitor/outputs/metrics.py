@@ -37,8 +37,8 @@ class _Readings(Collector):
         for alarm in standing:
             active.add_metric([alarm.asset, alarm.alarm, alarm.kind], alarm.active)
         signal = CounterMetricFamily("shaftline_signal_seconds", "Signal read from a source.", labels=["source"])
-        for name, feed in monitor.feeds.items():
-            signal.add_metric([name], feed.elapsed_s)
+        for feed in monitor.feeds:
+            signal.add_metric([feed.name], feed.elapsed_s)
         outputs = GaugeMetricFamily("shaftline_output_up", "0 while it does not get through.", labels=["output"])
         for output in monitor.outputs:
             outputs.add_metric([output.name], output.trouble is None)

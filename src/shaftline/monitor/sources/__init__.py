@@ -7,8 +7,9 @@ from pydantic import PlainValidator
 from shaftline.monitor.sources.base import Input
 from shaftline.monitor.sources.devices import NiDaq, SoundCard
 from shaftline.monitor.sources.folder import Folder
-from shaftline.monitor.sources.played import Replay, Simulator
+from shaftline.monitor.sources.played import Given, Replay, Simulator
 from shaftline.monitor.sources.raw import StandardInput, TcpStream
+from shaftline.recording import Source
 
 KINDS: dict[str, type[Input]] = {
     kind.model_fields["kind"].default: kind
@@ -19,6 +20,8 @@ KINDS: dict[str, type[Input]] = {
 def _of_its_kind(table: Any) -> Input:
     if isinstance(table, Input):
         return table
+    if isinstance(table, Source):
+        return Given(given=table)
     kind = str(table.get("kind", "")).strip().lower() if isinstance(table, dict) else ""
     if kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, got {kind!r}")

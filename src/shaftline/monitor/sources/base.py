@@ -1,8 +1,9 @@
 """What every kind of source provides."""
 
 import math
+import re
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from threading import Event
@@ -17,6 +18,8 @@ from shaftline.files.settings import Settings
 from shaftline.recording import Block, Channel, Header
 
 BLOCK_S = 0.02  # the longest that a deciding sample waits for its block to fill
+LONGEST_BLOCK_S = 0.25  # where blocks end with the windows, so that no deciding sample waits at all
+MOST_CHANNELS = 256
 
 
 class Mishap(StrEnum):
@@ -46,6 +49,7 @@ class Session:
     name: str
     stop: Event
     bookmark: str = ""
+    windows_s: Sequence[float] = ()  # of the detectors that it feeds
 
 
 # A header comes before the first block, and again if it changes. Block times matter only to a source that is played.
@@ -61,6 +65,25 @@ class Input(Settings):
     played: ClassVar[bool] = False  # samples are at hand, and the monitor sets their pace
     retried: ClassVar[bool] = True
 
+    @property
+    def live(self) -> bool:
+        return self.clocked and not self.played
+
+    def stride(self, session: Session, rate_hz: float) -> int:
+        """Blocks are a multiple of this many samples. It is 1 unless longer blocks can end where every window does.
+
+        Each block wakes two threads, and that costs more than judging it.
+        """
+        windows = [window_s * rate_hz for window_s in session.windows_s]
+        if not windows or any(window < 1 or abs(window - round(window)) > 1e-9 for window in windows):
+            return 1
+        common, longest_s = math.gcd(*map(round, windows)), min(LONGEST_BLOCK_S, self.stall_s / 4)
+        sizes = range(min(int(longest_s * rate_hz), common), math.ceil(BLOCK_S * rate_hz), -1)
+        return next((size for size in sizes if common % size == 0), 1)
+
+    def block_samples(self, session: Session, rate_hz: float) -> int:
+        return max(self.stride(session, rate_hz), math.ceil(BLOCK_S * rate_hz))
+
     @abstractmethod
     def prepare(self, name: str) -> Header | None:
         """Check all that can be checked with the hardware unplugged, and give the header if it is known."""
@@ -71,16 +94,19 @@ class Input(Settings):
 
 
 def _listed(value: object) -> object:
-    if isinstance(value, int) and 0 < value <= 256:
+    """A wrong count would deal the samples out to the wrong channels."""
+    if isinstance(value, str):
+        value = int(value) if value.strip().isdecimal() else [name for name in re.split("[,;]", value) if name.strip()]
+    if isinstance(value, int) and 0 < value <= MOST_CHANNELS:
         return [f"CH{k + 1}" for k in range(value)]
-    return value.split(",") if isinstance(value, str) else value
+    return value
 
 
 class Sampler(Input):
     """A source whose rate and channels the settings must give."""
 
     rate_hz: float = Field(ge=1, le=1e7)
-    channels: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1, max_length=256)]
+    channels: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1, max_length=MOST_CHANNELS)]
     """Names, each with its unit in brackets if it has one, or how many there are."""
     scale: float | tuple[float, ...] = 1.0
     """From what the source delivers to those units: one factor, or one a channel."""
@@ -92,10 +118,6 @@ class Sampler(Input):
         if isinstance(self.scale, tuple) and len(self.scale) != len(self.channels):
             raise ValueError(f"scale has {len(self.scale)} factors for {len(self.channels)} channels")
 
-    @property
-    def block_samples(self) -> int:
-        return math.ceil(BLOCK_S * self.rate_hz)
-
     def block(self, frames: NDArray[Any]) -> Block:
         """From an array shaped (time, channels)."""
-        return Block(np.ascontiguousarray((frames * np.asarray(self.scale, np.float32)).T), 0.0)
+        return Block(np.multiply(frames.T, np.array(self.scale, np.float32).reshape(-1, 1), order="C"), 0.0)

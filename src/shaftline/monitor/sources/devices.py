@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
 from types import ModuleType
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from shaftline.errors import InputError, MissingExtraError
 from shaftline.monitor.fields import Lower
@@ -18,14 +18,13 @@ from shaftline.recording import Header
 LOST = Trouble(Mishap.OVERRUN, "the device's buffer overflowed, and samples were lost; lighten the computer's load")
 CARD_BUFFER_S, DAQ_BUFFER_S = 0.5, 5.0
 DAQ_OVERFLOWS = (-200279, -200361)  # of the driver's buffer, and of the device's own
-TERMINALS = ("default", "rse", "nrse", "diff", "pseudo_diff")
 
 
 class SoundCard(Sampler):
     """The first inputs of a sound card or hydrophone interface. Full scale is 1."""
 
     kind: str = "sound"
-    device: str | int | None = None
+    device: int | str | None = Field(None, union_mode="left_to_right")
     """Part of its name, or its number, as `python -m sounddevice` lists them."""
 
     def prepare(self, name: str) -> Header:
@@ -34,9 +33,10 @@ class SoundCard(Sampler):
 
     def stream(self, session: Session) -> Stream:
         yield self.prepare(session.name)
-        with _opened(self) as card:
+        size = self.block_samples(session, self.rate_hz)
+        with _opened(self, size) as card:
             while True:
-                frames, overflowed = card.read(self.block_samples)
+                frames, overflowed = card.read(size)
                 if overflowed:
                     yield LOST
                 yield self.block(frames)
@@ -47,7 +47,7 @@ _open_cards: set[object] = set()
 
 
 @contextmanager
-def _opened(settings: SoundCard) -> Iterator[Any]:
+def _opened(settings: SoundCard, size: int) -> Iterator[Any]:
     library = _sounddevice()
     with _opening:
         if not _open_cards:  # only a fresh PortAudio sees a card that was plugged in again, but it closes the others
@@ -58,7 +58,7 @@ def _opened(settings: SoundCard) -> Iterator[Any]:
             samplerate=settings.rate_hz,
             channels=len(settings.channels),
             dtype="float32",
-            blocksize=settings.block_samples,
+            blocksize=size,
             latency=CARD_BUFFER_S,
         )
         _open_cards.add(card)
@@ -76,13 +76,7 @@ class NiDaq(Sampler):
     inputs: str
     """Physical channels, such as Dev1/ai0:5."""
     range_v: float = Field(10.0, gt=0)
-    terminals: Annotated[str, Lower] = "default"
-
-    @model_validator(mode="after")
-    def _wired(self) -> Self:
-        if self.terminals not in TERMINALS:
-            raise ValueError(f"terminals must be one of {', '.join(TERMINALS)}, got {self.terminals!r}")
-        return self
+    terminals: Annotated[Literal["default", "rse", "nrse", "diff", "pseudo_diff"], Lower] = "default"
 
     def prepare(self, name: str) -> Header:
         library = require("nidaqmx", extra="monitor", purpose="An NI-DAQmx source")
@@ -112,10 +106,11 @@ class NiDaq(Sampler):
             )
             if abs((rate_hz := task.timing.samp_clk_rate) / self.rate_hz - 1) > 1e-3:
                 raise InputError(f"the device cannot sample at {self.rate_hz:g} Hz; set rate_hz = {rate_hz:g}")
+            size = self.block_samples(session, self.rate_hz)
             task.start()
             while True:
                 try:
-                    volts = task.read(self.block_samples, timeout=2 * self.stall_s)
+                    volts = task.read(size, timeout=2 * self.stall_s)
                     yield self.block(np.array(volts, np.float32, ndmin=2).T)
                 except errors.DaqError as error:
                     if error.error_code not in DAQ_OVERFLOWS:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from shaftline.files import open_source
-from shaftline.monitor.fields import Existing, Lower, OneOrMore
+from shaftline.monitor.fields import Chosen, Existing, Lower, OneOrMore
 from shaftline.monitor.sources.base import Input, Session, Stream
 from shaftline.recording import Block, Header, Source
 
@@ -60,7 +60,7 @@ class Replay(Played):
     file: Annotated[tuple[Existing, ...], OneOrMore, Field(min_length=1)]
     """Several are the channels of one recording."""
     rate_hz: PositiveFloat | None = None
-    channels: str | tuple[str, ...] | None = None
+    channels: Chosen = None
 
     def open(self) -> Source:
         return open_source(self.file, rate_hz=self.rate_hz, channels=self.channels)

@@ -1,5 +1,6 @@
 """Raw samples, one of each channel after another, on standard input or from a TCP server."""
 
+import math
 import os
 import socket
 import stat
@@ -10,11 +11,11 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from shaftline.monitor.fields import Lower, Port
-from shaftline.monitor.sources.base import Sampler, Session, Stream
+from shaftline.monitor.fields import Host, Lower, Port
+from shaftline.monitor.sources.base import BLOCK_S, Sampler, Session, Stream
 from shaftline.recording import Block
 
-READ_BYTES = 1 << 18
+READ_BYTES = 1 << 16
 STANDARD_INPUT = 0
 
 
@@ -22,16 +23,19 @@ class Raw(Sampler):
     format: Annotated[Literal["int16", "int32", "float32", "float64"], Lower]
     byte_order: Annotated[Literal["little", "big"], Lower] = "little"
 
-    def _blocks(self, read: Callable[[int], bytes]) -> Iterator[Block]:
+    def _blocks(self, session: Session, read: Callable[[int], bytes]) -> Iterator[Block]:
+        """`read` is told how many bytes the next block lacks, and may give more or fewer."""
         dtype = np.dtype(self.format).newbyteorder(self.byte_order)
-        frame, held = dtype.itemsize * len(self.channels), b""
+        frame, stride = dtype.itemsize * len(self.channels), self.stride(session, self.rate_hz)
+        fewest = max(stride, math.ceil(BLOCK_S / 2 * self.rate_hz))  # a sender's tiny packets are gathered
+        held = bytearray()
         while True:
-            held += (data := read(READ_BYTES))
-            # A sender's tiny packets are gathered, since each block has a cost of its own.
-            if (frames := len(held) // frame) > (self.block_samples // 4 if data else 0):
-                values = np.frombuffer(held, dtype, frames * len(self.channels))
-                yield self.block(values.reshape(frames, -1))
-                held = held[frames * frame :]
+            held += (data := read(fewest * frame - len(held)))
+            frames = len(held) // frame
+            if frames >= (fewest if data else 1):
+                frames -= frames % stride if data else 0
+                yield self.block(np.frombuffer(held[: frames * frame], dtype).reshape(frames, -1))
+                del held[: frames * frame]
             if not data:
                 return
 
@@ -42,7 +46,7 @@ class StandardInput(Raw):
 
     def stream(self, session: Session) -> Stream:
         yield self.prepare(session.name)
-        yield from self._blocks(partial(os.read, STANDARD_INPUT))
+        yield from self._blocks(session, lambda _: os.read(STANDARD_INPUT, READ_BYTES))
         if not stat.S_ISREG(os.fstat(STANDARD_INPUT).st_mode):
             raise EOFError("standard input was closed; start its sender and the monitor again")
 
@@ -51,12 +55,19 @@ class TcpStream(Raw):
     """Each connection must begin with the first channel."""
 
     kind: str = "tcp"
-    host: str
+    host: Host
     port: Port
 
     def stream(self, session: Session) -> Stream:
         yield self.prepare(session.name)
         # After a pulled cable nothing would ever say that the connection is dead, so a long stall ends it.
         with socket.create_connection((self.host, self.port), 2 * self.stall_s) as link, suppress(TimeoutError):
-            yield from self._blocks(link.recv)
+            yield from self._blocks(session, partial(_receive, link))
             raise EOFError(f"{self.host}:{self.port} closed the connection")
+
+
+def _receive(link: socket.socket, wanted: int) -> bytes:
+    """Sleep through the packets that cannot complete a block."""
+    with suppress(OSError):  # Windows has no such mark
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, min(wanted, READ_BYTES // 2))
+    return link.recv(READ_BYTES)
