@@ -1,5 +1,6 @@
 """Holes, marks and broken files: each is a gap, a warning or one clear line, and never a wrong sample."""
 
+import gzip
 import os
 
 import numpy as np
@@ -70,6 +71,13 @@ def test_a_last_line_cut_short_is_left_out(tmp_path, spelling, lost):
         np.testing.assert_allclose(read(path).samples, CURRENTS[:, :-1], atol=1e-9)
 
 
+def test_packed_text_cut_short_is_refused(tmp_path):
+    path = tmp_path / "capture.csv.gz"
+    path.write_bytes(gzip.compress(saved(tmp_path, [HEADER, *rows()]).read_bytes())[:-40])
+    with pytest.raises(InputError, match="ended before"):
+        read(path)
+
+
 @pytest.mark.parametrize("ending", [b"", b"\n\x1a", b"\n" + bytes(200)])
 def test_a_whole_last_line_needs_no_line_end(tmp_path, ending):
     path = saved(tmp_path, [HEADER, *rows()])
@@ -111,7 +119,7 @@ def test_bad_text_gets_one_line_that_names_the_file_and_the_cause(tmp_path, line
 
 
 @pytest.mark.parametrize(
-    "suffix", ["csv", "wav", "flac", "npy", "npz", "parquet", "tdms", "mat", "h5", "xlsx", "cfg", "mf4", "bin"]
+    "suffix", ["csv", "wav", "flac", "npy", "npz", "parquet", "tdms", "mat", "h5", "xlsx", "cfg", "mf4", "bin", "gz"]
 )
 def test_a_file_of_noise_gets_one_line_whatever_its_suffix(tmp_path, suffix):
     path = tmp_path / f"noise.{suffix}"

@@ -1,5 +1,8 @@
 """One capture, laid out as many instruments and programs lay it out. The finder knows none of them by name."""
 
+import bz2
+import gzip
+import lzma
 import re
 from datetime import datetime, timedelta
 
@@ -255,6 +258,21 @@ def test_reads_the_same_capture(tmp_path, dialect):
     recording = read(saved(tmp_path, lines))
     assert_is_the_capture(recording)
     assert (list(recording.channels), units(recording), recording.start_s) == (names, own_units, 0)
+
+
+@pytest.mark.parametrize(("suffix", "packer"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_packed_text_reads_the_same(tmp_path, suffix, packer, encoding):
+    path = tmp_path / f"capture.csv.{suffix}"
+    path.write_bytes(packer.compress(saved(tmp_path, ["time,ia,ib,ic", *rows()], encoding=encoding).read_bytes()))
+    assert_is_the_capture(read(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Température (°C)", "cp1252"), ("Ток фазы", "cp1251"), ("ポンプの電流", "cp932")]
+)
+def test_names_survive_a_windows_code_page(tmp_path, name, encoding):
+    assert read(saved(tmp_path, [f"time|{name}", *rows("{t}|{a}")], encoding=encoding)).channels == (name,)
 
 
 def test_one_channel_takes_its_name_and_unit_from_the_settings_beside_it(tmp_path):

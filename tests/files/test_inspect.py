@@ -67,4 +67,4 @@ def test_reading_text_loads_no_other_formats_library(tmp_path):
     script = f"import sys, shaftline.files as f; list(f.open_source({str(path)!r}).blocks()); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "pyarrow" in modules
-    assert not {"pandas", "scipy", "h5py", "soundfile", "nptdms", "comtrade", "matplotlib"} & set(modules)
+    assert not {"pandas", "scipy", "h5py", "soundfile", "nptdms", "comtrade", "matplotlib", "numpy.ma"} & set(modules)

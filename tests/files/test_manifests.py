@@ -18,11 +18,24 @@ def test_a_manifest_reads_the_same_however_it_is_saved(tmp_path, encoding, separ
     assert read_table(path, required=["file"]) == ROWS
 
 
+@pytest.mark.parametrize("header", ["Filename,Class", "File name,Fault type", "audio_path,condition"])
+def test_file_and_label_go_by_other_names(tmp_path, header):
+    assert read_table(saved(tmp_path, [header, "a.wav,bent"]), required=["file"]) == [
+        {"file": "a.wav", "label": "bent"}
+    ]
+
+
+def test_a_column_keeps_its_name_beside_the_one_that_it_could_stand_for(tmp_path):
+    rows = read_table(saved(tmp_path, ["file,label,condition", "a.wav,bent,calm"]))
+    assert rows == [{"file": "a.wav", "label": "bent", "condition": "calm"}]
+
+
 @pytest.mark.parametrize(
     ("lines", "complaint"),
     [
         (["name,label", "a,b"], "no header row with the columns file"),
-        (["file,label,Label", "a,b,c"], "two columns named 'label'"),
+        (["file,label,Label", "a,b,c"], "'label' and 'Label' both mean 'label'"),
+        (["file,Class,Condition", "a,b,c"], "'Class' and 'Condition' both mean 'label'"),
         (["file,label", "a.wav,bent, badly"], "line 2 has more cells"),
     ],
 )
@@ -38,6 +51,6 @@ def test_text_loses_its_byte_order_mark_and_carriage_returns(tmp_path, encoding)
 
 
 def test_recordings_are_told_by_their_names():
-    recordings = ["a.CSV", "b.tdms", "run.txt", "c.flac", "d.dat"]
-    others = ["Manifest.CSV", ".a.csv", "~$a.xlsx", "README.txt", "setup.cfg", "a.png", "a.tdms_index"]
+    recordings = ["a.CSV", "b.tdms", "run.txt", "c.flac", "d.dat", "e.csv.GZ"]
+    others = ["Manifest.CSV", ".a.csv", "~$a.xlsx", "README.txt", "setup.cfg", "a.png", "a.tdms_index", "a.tar.gz"]
     assert [name for name in recordings + others if is_recording(name)] == recordings

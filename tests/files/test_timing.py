@@ -202,6 +202,16 @@ def test_a_slow_channel_in_the_same_table_is_a_group_of_its_own(tmp_path):
         read(path, channels="ia,temp")
 
 
+def test_currents_filled_in_on_the_same_few_rows_stay_together(tmp_path):
+    lines = [line for t, row in zip(TIMES_S, rows(), strict=True) for line in (f"{row},48", f"{t + 1e-4:.4f},,,,48")]
+    assert_is_the_capture(read(saved(tmp_path, [f"{HEADER},vdc", *lines])))
+
+
+def test_currents_whose_own_time_columns_agree_stay_together(tmp_path):
+    lines = ["time,vdc,time,ia,time,ib,time,ic", *rows("{ms:.1f},48,{t},{a},{t},{b},{t},{c}")]
+    assert_is_the_capture(read(saved(tmp_path, lines)))
+
+
 def test_channels_with_their_own_time_columns_are_not_made_one_table(tmp_path):
     path = saved(tmp_path, ["time,CH1,time,CH2", *(f"{k / 100},{k % 3},{k / 500},{k % 5}" for k in range(50))])
     assert [(group.rate_hz, group.channels[0].name) for group in inspect([path]).groups] == [(100, "CH1"), (500, "CH2")]

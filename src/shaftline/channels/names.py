@@ -11,13 +11,14 @@ from shaftline.windings import PHASES
 
 _ALPHABETS = ("abc", "uvw", "123", "xyz", "rst", "456", "ryb", "def")
 _ONLY_WHOLE = ("ryb", "def")  # two of these letters, as in `id` and `if`, usually mean something else
-_SECOND_SETS = {("abc", "xyz"), ("uvw", "xyz"), ("abc", "def"), ("abc", "uvw"), ("123", "456")}
+_SECOND_SETS = {"abc": ("xyz", "def", "uvw"), "uvw": ("xyz",), "123": ("456",)}
 
 _CURRENT = r"i|currents?|curr?|amps?|(?:phasen|motor)?strom|courant|corriente|corrente|stroom|ток|电流|電流"
 _PLACE = r"phase|pha?|mot|motor|inv|load|out|grid|meas|[slmgo]"
 _CURRENT_WORD = re.compile(rf"(?:{_CURRENT})(?:{_PLACE})?")
 _LETTERED = re.compile(rf"({_CURRENT})?(?:{_PLACE})??([a-fr-z])s?")
 _BEFORE_A_NUMBER = re.compile(rf"(?:{_CURRENT})(?:{_PLACE})?(?:abc|uvw)?|(?:abc|uvw)|phase|ph|l|am")
+_SYMBOLS = {"i", "il", "l"}  # current_0 is the first phase, but I0 is the zero sequence
 _FILLERS = ("phase", "ph", "fase")
 _NO_WAVEFORM = re.compile(
     r"\*|ref|reference|cmd|command|demand|setpoint|soll|target|err|error|rms|mag|magnitude|angle|avg|mean|peak|thd|duty"
@@ -56,9 +57,10 @@ def named_currents(channels: Sequence[Channel], *, by_user: bool = False) -> lis
     An array with no element [0] counts from 1, unless a user's choice may have left that element out.
     """
     names = [split_unit(channel.name)[0] for channel in channels]
+    known = set(names)
     families: dict[tuple[bool, tuple[str, ...]], set[tuple[str, int]]] = defaultdict(set)
     for position, channel in enumerate(channels):
-        first_index = 0 if by_user or _INDEX.sub("[0]", names[position]) in names else 1
+        first_index = 0 if by_user or _INDEX.sub("[0]", names[position]) in known else 1
         for reading in _readings(channel, first_index):
             families[reading.is_current, reading.family].add((reading.letter, position))
     for says_current in (True, False):
@@ -106,6 +108,8 @@ def _winding_sets(family: tuple[str, ...], letters: set[tuple[str, int]]) -> lis
     positions = dict(letters)
     if len(positions) < len(letters):
         return []
+    if "0" in positions and not _SYMBOLS & set(family):
+        positions = {str(int(letter) + 1) if letter.isdecimal() else letter: at for letter, at in positions.items()}
     sets = []
     for alphabet in sorted(_ALPHABETS, key=lambda alphabet: -len(set(alphabet) & set(positions))):
         legs = {leg: positions[letter] for leg, letter in enumerate(alphabet) if letter in positions}
@@ -119,22 +123,28 @@ def _winding_sets(family: tuple[str, ...], letters: set[tuple[str, int]]) -> lis
 
 def _machines(sets: list[_WindingSet], says_current: bool) -> list[dict[str, int]]:
     """Pair the two sets of a six-phase machine, and drop any reading that is part of a fuller one."""
-    pairs = [(first, second) for first in sets for second in sets if _follows(first, second)]
+    by_name = {(one.family, one.alphabet): one for one in sets}
+    pairs = [(first, by_name[name]) for first in sets for name in _followers(first) if name in by_name]
     alone = [(one,) for one in sets if one.alphabet != "xyz" or (says_current and len(one.legs) == 3)]
     machines = [
         {PHASES[3 * order + leg]: position for order, one in enumerate(group) for leg, position in one.legs.items()}
         for group in [*pairs, *alone]
     ]
     kept: list[dict[str, int]] = []
+    users: dict[int, set[int]] = defaultdict(set)  # of each channel, among those kept
     for machine in sorted(machines, key=len, reverse=True):
         used = set(machine.values())
-        if len(used) == len(machine) and not any(used <= set(other.values()) for other in kept):
+        if len(used) == len(machine) and not set.intersection(*(users[position] for position in used)):
             kept.append(machine)
+            for position in used:
+                users[position].add(len(kept))
     return kept
 
 
-def _follows(first: _WindingSet, second: _WindingSet) -> bool:
-    if first.family == second.family:
-        return (first.alphabet, second.alphabet) in _SECOND_SETS
+def _followers(first: _WindingSet) -> list[tuple[tuple[str, ...], str]]:
+    """The families and alphabets that the second set of the same machine could have."""
     renumbered = tuple("2" if word == "1" else word for word in first.family)
-    return first.alphabet == second.alphabet and second.family in (renumbered, (*first.family, "2"))
+    return [
+        *((first.family, alphabet) for alphabet in _SECOND_SETS.get(first.alphabet, ())),
+        *((family, first.alphabet) for family in (renumbered, (*first.family, "2")) if family != first.family),
+    ]

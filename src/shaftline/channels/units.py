@@ -61,10 +61,12 @@ def conversion(unit: str, wanted: str) -> float | None:
     return next((own / other for own, other in sizes if own and other), 1.0 if unit == wanted else None)
 
 
+@lru_cache(maxsize=4096)
 def is_unit(text: str) -> bool:
     return any(factor(text, base) for base in _BASES) or bool(_OTHERS.fullmatch(folded(text)))
 
 
+@lru_cache(maxsize=4096)
 def split_unit(title: str) -> tuple[str, str]:
     """Part `Ia (mA)`, `Ia [mA]`, `Ia/mA`, `Ia_mA` or `Ia in mA` into a name and a unit. `I(a)` holds no unit."""
     if match := _IN_BRACKETS.fullmatch(title):

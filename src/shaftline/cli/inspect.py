@@ -17,7 +17,7 @@ def inspect(
 ) -> None:
     """Show what was understood of a file: format, rate, channels, units, clipping and gaps."""
     from shaftline.files import inspection
-    from shaftline.reports.inspection import print_inspection, to_json
+    from shaftline.reports.inspection import describe_inspection, to_json
 
     if len(files) > 1 and not join:
         raise InputError("inspect takes one file; add --join if these are the channels of one recording")
@@ -26,7 +26,4 @@ def inspect(
         from shaftline.reports.inspection_plot import save_plot
 
         save_plot(found, plot)
-    if as_json:
-        print(to_json(found))
-    else:
-        print_inspection(found)
+    print(to_json(found) if as_json else describe_inspection(found))

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shaftline.channels.units import bare, factor, folded, split_unit
 from shaftline.errors import InputError
+from shaftline.files.steps import quantile
 from shaftline.files.stored import Chunk, Group, narrowed, probe
 from shaftline.recording import Channel, Floats
 
@@ -30,8 +33,15 @@ class _Axis(NamedTuple):
     position: int
     scale: float | None  # seconds a unit, where the file says
     counts: bool
+    advancing: float = 1.0  # the share of rows that are later than the one before
+    falling: float = 0.0
+
+    @property
+    def rises(self) -> bool:
+        return self.advancing > 3 * self.falling
 
 
+@lru_cache(maxsize=4096)
 def is_time_title(title: str) -> bool:
     name = folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_unit(title)[0])).rpartition("/")[2]
     return bool(_TIME_TITLES.fullmatch(name)) or any(map(_TIME_WORDS.fullmatch, re.findall(r"[^\W\d_]+", name)))
@@ -45,34 +55,36 @@ def tabulate(path: str, table: Group, *, time_unit: str = "", any_order: bool = 
     head = probe(table.chunks())
     if head is None:
         return []
-    axes = [
-        axis
-        for k, (column, values) in enumerate(zip(table.channels, head.values, strict=True))
-        if (axis := _named_axis(path, k, column, values, time_unit))
-    ]
-    if all(axis.counts for axis in axes):
-        free = [k for k in range(len(table.channels)) if k not in [axis.position for axis in axes]]
-        ramps = (k for k in (free if any_order else free[:1]) if _is_unnamed_time(table.channels[k], head.values[k]))
-        if len(free) > 1 and (ramp := next(ramps, None)) is not None:
-            axes.append(_Axis(ramp, factor(time_unit, "s"), counts=False))
-    positions = [k for k in range(len(table.channels)) if k not in [axis.position for axis in axes]]
+    axes = _axes(path, table.channels, head.values, time_unit, any_order=any_order)
     if not axes:
         return [table]
-    shares: dict[_Axis, list[int]] = {}
-    best = max(axes, key=lambda axis: _merit(axis, head.values[axis.position]))
-    if not _rises(steps := np.diff(head.values[best.position])) and np.any(steps < 0):
+    best = max(axes.values(), key=_merit)
+    if best.falling and not best.rises:
         title = table.channels[best.position].name
         raise InputError(f"{path}: its column {title!r} does not rise; sort the rows by time, earliest first")
-    for k in positions:
-        if not _repeats_time(head.values[k], head.values[best.position]):
-            shares.setdefault(_own_axis(k, best, axes, table, head.values), []).append(k)
+    shares: dict[tuple[_Axis, bytes], list[int]] = {}
+    own, stamps, blanks = best, head.values[best.position], np.isnan(head.values)
+    for k, values in enumerate(head.values):
+        if k in axes:
+            own = _own_axis(axes[k], own, best, table, head.values)
+        elif not _repeats_time(values, stamps):
+            shares.setdefault((own, _sparse_rows(blanks[k])), []).append(k)
     groups = []
-    for axis, members in shares.items():
-        sparse = [k for k in members if _is_sparse(head.values[k])]
-        if dense := [k for k in members if k not in sparse]:
-            groups.append(_timed(table, axis, dense, head.values[axis.position]))
-        groups += [_without_blanks(_timed(table, axis, [k], head.values[axis.position])) for k in sparse]
+    for (axis, sparse_rows), members in sorted(shares.items(), key=lambda share: bool(share[0][1])):
+        group = _timed(table, axis, members, head.values[axis.position])
+        groups.append(_without_blanks(group) if sparse_rows else group)
     return groups
+
+
+def _axes(path: str, columns: Sequence[Channel], head: Floats, time_unit: str, *, any_order: bool) -> dict[int, _Axis]:
+    """Every column that could be the time axis, by its position."""
+    axes = {k: axis for k, column in enumerate(columns) if (axis := _named_axis(path, k, column, head[k], time_unit))}
+    if all(axis.counts for axis in axes.values()):
+        free = [k for k in range(len(columns)) if k not in axes]
+        ramps = (k for k in (free if any_order else free[:1]) if _is_unnamed_time(columns[k], head[k]))
+        if len(free) > 1 and (ramp := next(ramps, None)) is not None:
+            axes[ramp] = _Axis(ramp, factor(time_unit, "s"), counts=False)
+    return axes
 
 
 def _named_axis(path: str, position: int, column: Channel, values: Floats, time_unit: str) -> _Axis | None:
@@ -82,24 +94,22 @@ def _named_axis(path: str, position: int, column: Channel, values: Floats, time_
     if not (is_timed or scale or may_count):
         return None
     values = values[np.isfinite(values)]
-    steps = np.diff(values)
-    counts = bool(len(steps) and values[0] % 1 == 0 and np.mean(steps == 1) > 0.9)
+    steps = values[1:] - values[:-1]
+    advancing, falling, by_one = (np.count_nonzero(x) / (len(steps) or 1) for x in (steps > 0, steps < 0, steps == 1))
+    axis = _Axis(position, scale or _suffix_scale(name) or factor(time_unit, "s"), False, advancing, falling)
+    counts = by_one > 0.9 and values[0] % 1 == 0
     if counts and not scale and (may_count or folded(column.unit) in ("", "sequence", "samples", "sample", "index")):
         suffix = _suffix_scale(name)
-        return _Axis(position, suffix, counts=suffix is None and values[0] < 1e9)
+        return axis._replace(scale=suffix, counts=suffix is None and values[0] < 1e9)
     if not (is_timed or scale) or (name == "x" and not scale and not (position == 0 and np.all(steps > 0))):
         return None
-    if not _rises(steps) and len(steps):
-        return _Axis(position, None, counts=False) if name in ("time", "timestamp", "date") else None
+    if not axis.rises and len(steps):
+        return axis._replace(scale=None) if name in ("time", "timestamp", "date") else None
     if column.unit and not scale and folded(column.unit) not in ("utc", "gmt", "local", "rel", "abs", "-"):
         if name in ("time", "t") or position == 0:
             raise InputError(f"{path}: its axis {column.name!r} is in {column.unit!r}; give time in s, ms, us or ns")
         return None
-    return _Axis(position, scale or _suffix_scale(name) or factor(time_unit, "s"), counts=False)
-
-
-def _rises(steps: Floats) -> bool:
-    return bool(np.sum(steps > 0) > 3 * np.sum(steps < 0))
+    return axis
 
 
 def _suffix_scale(name: str) -> float | None:
@@ -114,47 +124,45 @@ def _is_unnamed_time(column: Channel, values: Floats) -> bool:
     if len(values) < 4 or column.unit or _OTHER_AXES.search(folded(column.name)) or not np.any(values % 1):
         return False
     steps = np.diff(values)
-    usual = np.median(steps)
+    usual = quantile(steps)
     is_even = usual > 0 and np.mean(np.abs(steps - usual) < 0.01 * usual) > 0.9
     return bool(is_even or (len(values) > 100 and np.mean(steps < 0) < 0.002 and np.mean(steps > 0) > 0.3))
 
 
-def _merit(axis: _Axis, values: Floats) -> tuple[bool, bool, float, bool]:
+def _merit(axis: _Axis) -> tuple[bool, bool, float, bool]:
     """Of several time columns, the finest is the one to trust."""
-    steps = np.diff(values)
-    return _rises(steps), not axis.counts, round(np.sum(steps > 0) / len(values), 1), axis.scale is not None
+    return axis.rises, not axis.counts, round(axis.advancing, 1), axis.scale is not None
 
 
 def _repeats_time(values: Floats, stamps: Floats) -> bool:
     return len(values) > 2 and values[0] == stamps[0] != values[-1] and np.array_equal(values, stamps)
 
 
-def _own_axis(position: int, best: _Axis, axes: list[_Axis], table: Group, head: Floats) -> _Axis:
-    """Where a time column stands before each channel, and they differ, each channel keeps its own."""
-
-    def title(axis: _Axis) -> str:
-        return re.sub(r"[\d.]", "", table.channels[axis.position].name)
-
-    before = [axis for axis in axes if axis.position < position and title(axis) == title(best)]
-    if before and before[-1] != best:
-        own, usual = head[before[-1].position], head[best.position]
-        if not np.allclose(own, usual, rtol=0, atol=abs(usual[-1] - usual[0]) / len(usual) / 2, equal_nan=True):
-            return before[-1]
-    return best
+def _own_axis(met: _Axis, before: _Axis, best: _Axis, table: Group, head: Floats) -> _Axis:
+    """The axis of the channels that follow `met`. Time columns that are titled alike, but differ, each keep theirs."""
+    if met == best:
+        return best
+    if len({re.sub(r"[\d.]", "", table.channels[axis.position].name) for axis in (met, best)}) > 1:
+        return before
+    return next((known for known in (best, before) if _agree(head[met.position], head[known.position])), met)
 
 
-def _is_sparse(values: Floats) -> bool:
-    """A slower channel, filled in on every so many rows."""
-    steps = np.diff(np.flatnonzero(~np.isnan(values))) if np.isnan(values).any() else ()
-    return len(steps) > 2 and min(steps) > 1
+def _agree(stamps: Floats, others: Floats) -> bool:
+    half_step = (np.fmax.reduce(others) - np.fmin.reduce(others)) / len(others) / 2
+    return np.allclose(stamps, others, rtol=0, atol=half_step, equal_nan=True)
+
+
+def _sparse_rows(blank: NDArray[np.bool_]) -> bytes:
+    """Of a slower channel, which is filled in on every so many rows, those rows. Of any other, nothing."""
+    filled = np.flatnonzero(~blank) if np.count_nonzero(blank) else ()
+    return np.asarray(filled).tobytes() if len(filled) > 3 and np.diff(filled).min() > 1 else b""
 
 
 def _calendar_scale(stamps: Floats) -> float | None:
     """Dates as bare numbers betray their unit: Unix time by its size, and a spreadsheet's days by their step."""
     if len(stamps) < 2:
         return None
-    step_s = float(np.median(np.diff(stamps))) * _DAY_S
-    if 36_500 < stamps[0] < 73_000 and step_s > 0:  # the years 2000 to 2100
+    if 36_500 < stamps[0] < 73_000 and (step_s := quantile(np.diff(stamps)) * _DAY_S) > 0:  # the years 2000 to 2100
         leading = 10 ** (np.log10(step_s) % 1)
         return _DAY_S if np.isclose(leading, [1, 2, 2.5, 4, 5, 10], rtol=0.005).any() else None
     return next((scale for least, scale in _EPOCH_SCALES if stamps[0] > least), None)
@@ -184,7 +192,7 @@ def _without_blanks(group: Group) -> Group:
 
     def chunks() -> Iterator[Chunk]:
         for values, times_s, *_ in every_row():
-            filled = ~np.isnan(values[0])
+            filled = ~np.isnan(values).all(axis=0)
             yield Chunk(values[:, filled], None if times_s is None else times_s[filled])
 
     return replace(group, chunks=chunks, rate_hz=None, stated_samples=None)

@@ -1,19 +1,24 @@
 """What every reader shares: the one place where bytes become text, size limits, and errors of one line."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from typing import BinaryIO
 
 from shaftline.errors import InputError, ShaftlineError, ShaftlineWarning
 
 PathLike = str | os.PathLike[str]
 
 TEXT_LIMIT_BYTES = 64 << 20
+UNPACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 # A lone µ or ° among digits is too little to choose between every encoding there is.
 _ENCODINGS = (
+    "ascii",
     "utf-8",
     "utf-8-sig",
     "utf-16",
@@ -25,14 +30,21 @@ _ENCODINGS = (
     "gb18030",
     "cp932",
 )
+# Left in the sample, rows of numbers would drown the few words that tell.
+_ROWS_OF_NUMBERS = re.compile(rb'\n[-+.,;:|/"eE0-9 \t\r\n]+(?:\n|[\0\x1a]*\Z)')
 
 
 def encoding_of(path: PathLike, data: bytes) -> str:
     import chardet
 
-    if (encoding := chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]) is None:
+    encoding = chardet.detect(_ROWS_OF_NUMBERS.sub(b"\n", data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise InputError(f"{path}: is not text, and its suffix names no other known format; export it as CSV")
-    return encoding
+    return encoding.replace("ascii", "utf-8")  # `data` may be only a file's beginning
+
+
+def unpacked(path: str) -> BinaryIO:
+    return import_module(UNPACKERS.get(path[path.rfind(".") :].lower(), "io")).open(path, "rb")
 
 
 def read_text(path: PathLike) -> str:

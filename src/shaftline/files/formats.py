@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from shaftline.errors import InputError
-from shaftline.files.decoding import PathLike, reading
+from shaftline.files.decoding import UNPACKERS, PathLike, reading
 from shaftline.files.stored import Chunk, Group, Stored
 
 _TEXT = ("text.reader", "delimited text")
@@ -34,6 +34,8 @@ def is_recording(path: PathLike) -> bool:
     """Whether a file met in a folder should be read, going by its name. A COMTRADE pair counts as its .cfg."""
     path = Path(path)
     suffix = path.suffix.lower()
+    if suffix in UNPACKERS:
+        return _FORMATS.get(Path(path.stem).suffix.lower()) == _TEXT and is_recording(path.with_suffix(""))
     if suffix not in _FORMATS or _NOT_RECORDINGS.fullmatch(path.name):
         return False
     if suffix == ".cfg":
@@ -46,7 +48,7 @@ def sibling(path: Path, suffix: str) -> Path | None:
 
 
 def read_stored(path: str) -> Stored:
-    """Open a file with its format's reader. A suffix that is not known is tried as text."""
+    """Open a file with its format's reader. A suffix that is not known, such as .gz, is tried as text."""
     file = Path(path)
     with reading(path, "a file"):
         size = file.stat().st_size

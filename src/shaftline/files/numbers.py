@@ -11,7 +11,7 @@ _OVER_RANGE = re.compile(r"([+-]?)(?:∞|inf(?:inity|ini)?|1\.#inf\d*|o\.?l|ov(?
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,' \u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _SPREADSHEET_NEGATIVE = re.compile(r"\(([\d.,]+(?:e[+-]?\d+)?)\)|([\d.,]+(?:e[+-]?\d+)?)-")
-_WITH_UNIT = re.compile(r"(.*\d)\s*(\D[^.,]{0,7})")
+_WITH_UNIT = re.compile(r"(.*\d)\s*([^\d.,][^.,]{0,7})")
 AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 

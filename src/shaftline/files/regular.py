@@ -81,7 +81,7 @@ def _within_range(chunks: Iterator[Chunk], tally: Tally) -> Iterator[Chunk]:
             continue
         tally.rows += values.shape[1]
         low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-        if is_over_range(np.append(low, high)).any():
+        if is_over_range(np.fmax(-low, high)).any():
             over = is_over_range(values)
             tally.over_range += int(over.sum())
             kept = np.where(over, np.nan, values)
@@ -105,8 +105,8 @@ def _counted(chunks: Iterator[Chunk], start_s: float, rate_hz: float) -> Iterato
 def _without_holes(blocks: Iterator[Block], rate_hz: float) -> Iterator[Block]:
     broken = False
     for block in blocks:
-        whole = ~np.any(np.isnan(block.samples), axis=0)
-        edges = np.flatnonzero(np.diff(whole, prepend=False, append=False))
+        whole = np.concatenate([[False], ~np.isnan(block.samples).any(axis=0), [False]])
+        (edges,) = (whole[1:] != whole[:-1]).nonzero()
         broken |= block.after_gap
         for first, end in edges.reshape(-1, 2).tolist():
             yield Block(block.samples[:, first:end], block.start_s + first / rate_hz, broken or first > 0)

@@ -56,13 +56,13 @@ def open_source(
     >>> open_source("scope.csv", channels="A=CH1,B=-CH2").header.names
     ('A', 'B')
     """
+    if isinstance(what, str | os.PathLike):
+        return _open_file(os.fspath(what), rate_hz, channels)
     if isinstance(what, Source):
         refuse_contradiction(what.header.name, what.header.rate_hz, rate_hz)
         if isinstance(what, Recording) and (groups := _as_table(what)):
             return _open_groups(what.header.name, groups, what.rate_hz, channels)
         return select(what, channels)
-    if isinstance(what, str | os.PathLike):
-        return _open_file(os.fspath(what), rate_hz, channels)
     if not (isinstance(what, Sequence) and what and all(isinstance(path, str | os.PathLike) for path in what)):
         raise InputError(
             f"cannot read a {type(what).__name__}; give a path, a list of paths, or Recording(samples, rate_hz=...)"

@@ -33,7 +33,7 @@ def read(path: str) -> Stored:
     for name, rows in sheets.items():
         if len(rows) >= min(longest, max(_FEWEST_ROWS, longest // 20)):  # not a sheet of notes or settings
             text = "".join("\t".join(map(_text, row)) + "\n" for row in rows)
-            stored = read_lines(path, partial(io.BytesIO, text.encode()), "utf-8")
+            stored = read_lines(path, partial(io.BytesIO, text.encode()))
             groups += [replace(group, name=name) for group in stored.groups] if stored else []
     return Stored("spreadsheet", groups)
 

@@ -1,5 +1,6 @@
 """Judging a run of time stamps: even (though rounded, jittered or broken by gaps), or a solver's uneven steps."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,12 @@ class Fit(NamedTuple):
     breaks: Indices
 
 
+def quantile(values: Floats, share: float = 0.5) -> float:
+    """The lower of two where it falls between them. NumPy's own take ten times as long, and import masked arrays."""
+    at = int(share * (len(values) - 1))
+    return float(np.partition(values, at)[at])
+
+
 def context_rows(times_s: Floats) -> int:
     """How many rows to each side tell a gap from coarse rounding, which repeats a stamp and then leaps."""
     changes = times_s[1:] != times_s[:-1]
@@ -37,7 +44,7 @@ def even_rate(times_s: Floats, stated_hz: float | None) -> float | None:
     fit = _best_fit(times_s)
     if fit is None:
         return None
-    longest = np.diff(fit.breaks, prepend=0, append=len(times_s)).max()
+    longest = max(end - first for first, end in pairwise([0, *fit.breaks.tolist(), len(times_s)]))
     doubt_s = 2 * fit.scatter_s / longest + 1e-11 * fit.step_s
     rounder = (rate for n in range(12) for rate in (float(f"{1 / fit.step_s:.{n}e}"), 1 / float(f"{fit.step_s:.{n}e}")))
     rate_hz = next((r for r in (stated_hz, *rounder) if r and abs(1 / r - fit.step_s) <= doubt_s), 1 / fit.step_s)
@@ -48,7 +55,7 @@ def fit_even(times_s: Floats, step_s: float) -> Fit | None:
     """Fit lines of about `step_s` a row, or None if the stamps stray from them by more than rounding or jitter."""
     rows = np.arange(len(times_s), dtype=np.float64)
     lateness = times_s - times_s[0] - rows * step_s
-    if (scatter_s := float(np.ptp(lateness))) < 1e-5 * step_s:
+    if (scatter_s := float(lateness.max() - lateness.min())) < 1e-5 * step_s:
         return Fit(step_s, scatter_s, np.zeros(0, np.intp))
     steps = np.diff(times_s)
     breaks = _lasting_shifts(lateness, steps, step_s, context_rows(times_s))
@@ -74,7 +81,7 @@ def uneven_rate(times_s: Floats) -> float | None:
     if not np.any(steps > 0):
         return None
     steps = steps[steps > 0]
-    return float(f"{1 / np.clip(np.median(steps), steps.mean() / 4, steps.mean()):.4g}")
+    return float(f"{1 / np.clip(quantile(steps), steps.mean() / 4, steps.mean()):.4g}")
 
 
 def uneven_breaks(times_s: Floats) -> Indices:
@@ -83,20 +90,20 @@ def uneven_breaks(times_s: Floats) -> Indices:
     if not len(steps):
         return np.zeros(0, np.intp)
     beside = np.maximum(np.append(steps[1:], 0), np.append(0, steps[:-1]))
-    long_step = np.quantile(steps, 0.98, method="lower")
+    long_step = quantile(steps, 0.98)
     return np.flatnonzero((steps < 0) | ((steps > 5 * long_step) & (steps > 3 * beside) & (long_step > 0))) + 1
 
 
 def _best_fit(times_s: Floats) -> Fit | None:
     """Rounded stamps show their step only over many rows, and stamps with rows lost only from one row to the next."""
     steps = np.diff(times_s)
-    usual_s = float(np.median(steps))
+    usual_s = quantile(steps)
     exact = fit_even(times_s, usual_s) if usual_s > 0 else None
     if exact and not len(exact.breaks):
         return exact
     lag = max(1, min(context_rows(times_s), len(times_s) // 3))
     spans = times_s[lag:] - times_s[:-lag]
-    usual_span, tick = np.quantile(spans, 0.5, method="lower"), steps[steps > 0].min(initial=np.inf)
+    usual_span, tick = quantile(spans), steps[steps > 0].min(initial=np.inf)
     mean_s = float(spans[np.abs(spans - usual_span) < 1.5 * tick].mean()) / lag
     rounded = fit_even(times_s, mean_s) if mean_s > 0 else None
     if exact is None or rounded is None:

@@ -58,7 +58,7 @@ def _measured(group: Group) -> Timing | None:
         if len(times_s) < 2:
             return None
         is_last_look = rows == _LONG_PROBE_ROWS or len(times_s) < rows
-        is_telling = is_last_look or np.count_nonzero(np.diff(times_s)) > PROBE_ROWS / 10
+        is_telling = is_last_look or np.count_nonzero(times_s[1:] != times_s[:-1]) > PROBE_ROWS / 10
         if is_telling and not group.uneven and (rate_hz := even_rate(times_s, group.rate_hz)):
             return Timing(rate_hz, group.time_from)
         if is_last_look:

@@ -4,10 +4,8 @@ import json
 from dataclasses import asdict, fields
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-
 from shaftline.files.inspection import GroupSummary, Inspection
+from shaftline.reports.scores import aligned
 from shaftline.reports.terminal import printable
 
 _GAPS_SHOWN = 5
@@ -27,18 +25,16 @@ def to_json(inspection: Inspection) -> str:
     return json.dumps(whole | {"channels": channels, "phases": inspection.phases, "groups": groups})
 
 
-def print_inspection(inspection: Inspection) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(printable(f"{inspection.file}: {inspection.format}"), style="bold", soft_wrap=True)
+def describe_inspection(inspection: Inspection) -> str:
+    lines = [f"{inspection.file}: {inspection.format}"]
     for k, group in enumerate(inspection.groups):
         if len(inspection.groups) > 1:
             kind = "Preview" if group.preview else "Group"
-            console.print("\n" + printable(f"{kind} {k + 1}: {group.name}".removesuffix(": ")), style="bold")
-        console.print("\n".join(map(printable, _facts(group))), soft_wrap=True)
-        console.print(_table(group))
+            lines += ["", f"{kind} {k + 1}: {group.name}".removesuffix(": ")]
+        lines += [*_facts(group), *_table(group)]
     phases = ", ".join(f"{phase} = {name}" for phase, name in inspection.phases.items())
     unknown = "none recognised; name them with --channels, or diagnose other signals with --model"
-    console.print(printable(f"Phase currents: {phases or unknown}"), soft_wrap=True)
+    return "\n".join(map(printable, [*lines, f"Phase currents: {phases or unknown}"]))
 
 
 def _group(group: GroupSummary) -> dict[str, Any]:
@@ -62,14 +58,9 @@ def _facts(group: GroupSummary) -> list[str]:
     ]
 
 
-def _table(group: GroupSummary) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for title in ("Channel", "Unit"):
-        table.add_column(title, overflow="fold")
-    for title in ("Min", "Max", "RMS", "Clipped", "Missing"):
-        table.add_column(title, justify="right", no_wrap=True)
+def _table(group: GroupSummary) -> list[str]:
+    grid = [["Channel", "Unit", "Min", "Max", "RMS", "Clipped", "Missing"]]
     for channel in group.channels:
         figures = ("-" if figure is None else f"{figure:.4g}" for figure in (channel.min, channel.max, channel.rms))
-        counts = (f"{count:,}" for count in (channel.clipped, channel.missing))
-        table.add_row(printable(channel.name), printable(channel.unit), *figures, *counts)
-    return table
+        grid.append([channel.name, channel.unit, *figures, f"{channel.clipped:,}", f"{channel.missing:,}"])
+    return aligned(grid)

@@ -5,7 +5,6 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice, pairwise
@@ -20,7 +19,7 @@ from shaftline.files.facts import Facts
 from shaftline.files.numbers import number
 from shaftline.files.stored import Chunk
 from shaftline.files.text.cells import TEXT, kinds, split
-from shaftline.files.text.parsing import BadCellError, Parser
+from shaftline.files.text.parsing import BadCellError, Parser, decoded
 from shaftline.files.text.titles import header_pairs
 from shaftline.recording import Floats
 
@@ -67,6 +66,8 @@ class Body:
         yield from first
         if not has_more:
             return
+        from concurrent.futures import Future, ThreadPoolExecutor  # slow to import, and a small file needs none
+
         with ThreadPoolExecutor(_THREADS) as pool:
             pending: deque[Future[list[Floats | str]]] = deque()
             for block in islice(self._blocks(), 1, None):
@@ -104,8 +105,8 @@ class Body:
                 rest += data[end:]
                 if len(rest) > 2 * BLOCK_BYTES:
                     raise InputError(f"{self.path}: has a line of several megabytes; export it again")
-        if last := self.parser.decoded(rest).strip("\0\x1a"):
-            if _is_cut(self.parser.decoded(tail).splitlines()[1:][-50:], last, self.parser):
+        if last := decoded(rest).strip("\0\x1a"):
+            if _is_cut(decoded(tail).splitlines()[1:][-50:], last, self.parser):
                 warn(f"{self.path}: its last line is cut short and is left out")
             else:
                 yield rest
@@ -121,8 +122,7 @@ class Body:
             )
 
     def _line_number(self, line: str) -> int:
-        blocks = (self.parser.decoded(block) for block in self._blocks())
-        lines = (own for block in blocks for own in block.splitlines())
+        lines = (own for block in self._blocks() for own in decoded(block).splitlines())
         return next((k for k, own in enumerate(lines, len(self.header) + 1) if own == line), 0)
 
 

@@ -26,7 +26,7 @@ def split(line: str, separator: str) -> list[str]:
 
 def kinds(line: str, separator: str) -> str:
     """A letter for each cell: `nn.t` is two numbers, a blank and some text."""
-    return _kinds_of_shape(shape(line), separator)
+    return kinds_of_shape(shape(line), separator)
 
 
 def shape(text: str) -> str:
@@ -34,23 +34,27 @@ def shape(text: str) -> str:
     return _DIGITS.sub("0", text)
 
 
-def find_separator(lines: list[str]) -> str:
-    """The separator that leaves the most digits in cells that can be read."""
-    shapes = {shape(line) for line in lines}
-
-    def merit(separator: str) -> int:
-        cells = [cell for line in shapes for cell in split(line, separator)]
-        return sum(cell.count("0") for cell in cells if _kind(cell) in (NUMBER, CLOCK))
-
-    present = [s for s in SEPARATORS if 2 * sum(s in line.strip(" ") for line in lines) > len(lines)]
-    if 2 * sum(bool(unit_of(line.strip())) and len(kinds(line, " ")) == 2 for line in lines) > len(lines):
-        present = [s for s in present if s != " "]  # the space in one column of `950 mA`
-    return max([*present, "\t"], key=merit)
+def find_separator(shapes: list[str]) -> str:
+    """Of the separators in most lines, the one that leaves the most digits in cells that can be read."""
+    offered = "".join(map(_separators_in, shapes))
+    present = [separator for separator in SEPARATORS if 2 * offered.count(separator) > len(shapes)]
+    return max([*present, "\t"], key=lambda separator: sum(_read_digits(line, separator) for line in set(shapes)))
 
 
 @lru_cache(maxsize=4096)
-def _kinds_of_shape(line: str, separator: str) -> str:
+def kinds_of_shape(line: str, separator: str) -> str:
     return "".join(map(_kind, split(line, separator)))
+
+
+@lru_cache(maxsize=4096)
+def _separators_in(line: str) -> str:
+    is_one_measure = len(line.split()) == 2 and unit_of(line.strip())  # the space in `950 mA` parts nothing
+    return "".join(s for s in SEPARATORS if s in line.strip(" ") and not (s == " " and is_one_measure))
+
+
+@lru_cache(maxsize=4096)
+def _read_digits(line: str, separator: str) -> int:
+    return sum(cell.count("0") for cell in split(line, separator) if _kind(cell) in (NUMBER, CLOCK))
 
 
 @lru_cache(maxsize=4096)

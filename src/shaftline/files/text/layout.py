@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 
 from shaftline.errors import InputError
 from shaftline.files.numbers import AMBIGUOUS, unit_of
-from shaftline.files.text.cells import BLANK, CLOCK, NUMBER, TEXT, find_separator, kinds, split
+from shaftline.files.text.cells import BLANK, CLOCK, NUMBER, TEXT, find_separator, kinds, kinds_of_shape, shape, split
 
 _SAMPLED_LINES = 24
+_UNIT_ROWS = 5
 _CONVINCING_RUN = 8
 _VALUES = (NUMBER, CLOCK)
+_DIGIT = re.compile(r"\d")
+_MARKS = re.compile("[.,]")
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,9 @@ def find_layout(lines: list[str]) -> Layout | None:
     sampled = sample(lines) or sample(lines, start=0)
     if not sampled:
         return None
-    separator = find_separator(sampled)
-    rows = Counter(kinds(line, separator) for line in sampled)
+    shapes = shape("\n".join(sampled)).split("\n")
+    separator = find_separator(shapes)
+    rows = Counter(kinds_of_shape(line, separator) for line in shapes)
     weights = Counter[str]()
     for row, count in rows.items():
         weights[row.rstrip(BLANK)] += count * sum(kind in _VALUES for kind in row) * (1 if row[0] == TEXT else 4)
@@ -48,13 +52,12 @@ def find_layout(lines: list[str]) -> Layout | None:
     pattern = max((row for row in rows if row.rstrip(BLANK) == usual), key=rows.__getitem__)
     layout = Layout(separator, pattern, tuple(k for k, kind in enumerate(pattern) if kind in _VALUES))
     if len(lines) < 200:
-        layout = _without_side_notes(layout, [kinds(line, separator) for line in lines if line.strip()])
+        layout = _without_side_notes(layout, kinds(next(filter(str.strip, reversed(lines))), separator))
     return replace(layout, first_line=_first_line(lines, layout))
 
 
-def with_decimal_commas(path: str, lines: list[str], layout: Layout) -> Layout:
+def with_decimal_commas(path: str, lines: list[str], rows: list[str], layout: Layout) -> Layout:
     """Whole numbers in more columns than there are titles were split at their decimal commas."""
-    rows = sample(lines, layout.first_line)
     if layout.separator != "," or not rows or not all(re.fullmatch(r"[-+\d]+,\d[-+\d,eE]*", row) for row in rows):
         return layout
     above = next((line for line in reversed(lines[: layout.first_line]) if line.strip()), "")
@@ -75,7 +78,7 @@ def sample(lines: list[str], start: int | None = None) -> list[str]:
     """Lines with digits, spread over the later part, where the header has ended."""
     later = lines[len(lines) // 2 if start is None else start :]
     stride = len(later) // _SAMPLED_LINES | 1  # odd, to miss the blank lines of a double-spaced file only by turns
-    return [line for line in later[::stride] if re.search(r"\d", line) and not line.startswith("#")]
+    return [line for line in later[::stride] if _DIGIT.search(line) and not line.startswith("#")]
 
 
 def decimal_marks(rows: list[list[str]], columns: tuple[int, ...]) -> list[str]:
@@ -83,7 +86,7 @@ def decimal_marks(rows: list[list[str]], columns: tuple[int, ...]) -> list[str]:
     marks = []
     for k in columns:
         cells = (row[k] for row in rows if k < len(row) and ":" not in row[k] and not AMBIGUOUS.fullmatch(row[k]))
-        found = (re.findall("[.,]", cell) for cell in cells)
+        found = (_MARKS.findall(cell) for cell in cells)
         marks.append(next((both[-1] for both in found if both and both.count(both[-1]) == 1), ""))
     usual = next(filter(None, marks), "")
     return [mark or usual for mark in marks]
@@ -91,13 +94,13 @@ def decimal_marks(rows: list[list[str]], columns: tuple[int, ...]) -> list[str]:
 
 def cell_units(rows: list[list[str]], columns: tuple[int, ...]) -> dict[int, str]:
     """The usual unit of each column where most cells carry one, as in `1.5 A` or MATLAB's `0.1 sec`."""
-    found = {k: Counter(filter(None, (unit_of(row[k]) for row in rows if k < len(row)))) for k in columns}
-    return {k: units.most_common(1)[0][0] for k, units in found.items() if 2 * units.total() > len(rows)}
+    rows = rows[:: len(rows) // _UNIT_ROWS or 1]
+    found = {k: [unit for row in rows if k < len(row) and (unit := unit_of(row[k]))] for k in columns}
+    return {k: max(units, key=units.count) for k, units in found.items() if 2 * len(units) > len(rows)}
 
 
-def _without_side_notes(layout: Layout, rows: list[str]) -> Layout:
+def _without_side_notes(layout: Layout, last: str) -> Layout:
     """In a short file, settings written beside the samples can fill most rows. The last row is free of them."""
-    last = rows[-1]
     if layout.pattern[0] == TEXT and last.startswith(2 * BLANK) and last.count(NUMBER) > 1:
         return Layout(layout.separator, last, tuple(k for k, kind in enumerate(last) if kind in _VALUES))
     return layout

@@ -27,16 +27,16 @@ class BadCellError(ValueError):
     """Its arguments are the line, and the cell in it that is no number."""
 
 
+def decoded(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
 @dataclass(frozen=True)
 class Parser:
     layout: Layout
     marks: list[str]
     clocks: dict[int, Clock]
     units: dict[int, str]  # of the columns whose cells carry one
-    encoding: str
-
-    def decoded(self, data: bytes) -> str:
-        return data.decode(self.encoding, "replace")
 
     def parse(self, data: bytes) -> Iterator[Floats | str]:
         """Runs of rows as (columns, rows), and between them each line that holds no data."""
@@ -45,7 +45,7 @@ class Parser:
         except pa.ArrowInvalid:
             cuts = sorted({_line_end(data, len(data) * k // _PIECES) for k in range(1, _PIECES)} - {0, len(data)})
             if len(data) < _BY_LINE_BYTES or not cuts:
-                yield from self._by_line(self.decoded(data))
+                yield from self._by_line(decoded(data))
             else:
                 for start, end in pairwise([0, *cuts, len(data)]):
                     yield from self.parse(data[start:end])
@@ -56,7 +56,8 @@ class Parser:
         types |= {str(k): self._arrow_type(k) for k in layout.columns}
         decimal = "," if self.marks.count(",") > len(self.marks) / 2 else "."
         data = _single_spaced(data) if layout.separator == " " else data
-        table = pyarrow.csv.read_csv(
+        # Unlike read_csv, this keeps to the calling thread.
+        table = pyarrow.csv.open_csv(
             pa.BufferReader(data if data.isascii() else data.replace("∞".encode(), b"inf")),
             pyarrow.csv.ReadOptions(
                 column_names=list(map(str, range(len(layout.pattern)))),
@@ -72,7 +73,7 @@ class Parser:
                 decimal_point=decimal,
                 check_utf8=False,
             ),
-        )
+        ).read_all()
         columns = [table[str(k)] for k in layout.columns]
         values = np.empty((len(columns), table.num_rows))
         for row, k, column, mark in zip(values, layout.columns, columns, self.marks, strict=True):
@@ -123,7 +124,7 @@ class Parser:
             return arrow.floats(column)
         if column.type != pa.binary():
             return arrow.seconds(column, self.clocks[k].origin_ns)
-        values = [self._value(self.decoded(cell or b""), k, mark) for cell in column.to_pylist()]
+        values = [self._value(decoded(cell or b""), k, mark) for cell in column.to_pylist()]
         if None in values:
             raise pa.ArrowInvalid("a cell is no time or measure")
         return np.array(values, np.float64)

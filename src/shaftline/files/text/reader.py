@@ -3,18 +3,17 @@
 import codecs
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from shaftline.errors import InputError
 from shaftline.files.clock import STAMP, Clock
 from shaftline.files.columns import tabulate
-from shaftline.files.decoding import encoding_of
+from shaftline.files.decoding import encoding_of, unpacked
 from shaftline.files.stored import Group, Stored, narrowed, numbered
 from shaftline.files.text.body import Body
 from shaftline.files.text.cells import BLANK, CLOCK, TEXT, split
 from shaftline.files.text.layout import Layout, cell_units, decimal_marks, find_layout, sample, with_decimal_commas
-from shaftline.files.text.parsing import Parser
+from shaftline.files.text.parsing import Parser, decoded
 from shaftline.files.text.titles import read_titles
 
 MOST_COLUMNS = 2048
@@ -24,27 +23,27 @@ _SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas",
 
 
 def read(path: str) -> Stored:
-    with Path(path).open("rb") as file:
+    with unpacked(path) as file:
         encoding = encoding_of(path, file.read(_LOOKS_BYTES[0]))
-    is_wide = b"\0" in "0".encode(encoding)  # Arrow parses only encodings that extend ASCII
 
     def opened() -> Any:
-        file = Path(path).open("rb")  # noqa: SIM115
-        return codecs.EncodedFile(file, "utf-8", encoding, errors="replace") if is_wide else file
+        file = unpacked(path)
+        return file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding, errors="replace")
 
-    stored = read_lines(path, opened, "utf-8" if is_wide else encoding)
+    stored = read_lines(path, opened)
     if stored is None:
         raise InputError(f"{path}: holds no rows of numbers; export the waveforms themselves, a column a channel")
     return stored
 
 
-def read_lines(path: str, opened: Callable[[], BinaryIO], encoding: str) -> Stored | None:
-    """Read whatever bytes `opened` gives, which it must give afresh on each call."""
-    stored, lines, layout = _head(path, opened, encoding)
+def read_lines(path: str, opened: Callable[[], BinaryIO]) -> Stored | None:
+    """Read the UTF-8 that `opened` gives, which it must give afresh on each call."""
+    stored, lines, layout = _head(path, opened)
     if layout is None:
         return None
-    layout = with_decimal_commas(path, lines, layout)
-    rows = [split(line, layout.separator) for line in sample(lines, layout.first_line)]
+    sampled = sample(lines, layout.first_line)
+    layout = with_decimal_commas(path, lines, sampled, layout)
+    rows = [split(line, layout.separator) for line in sampled]
     decimal = next(filter(None, decimal_marks(rows, layout.columns)), "")
     layout, channels, facts = read_titles(lines, layout, decimal)
     stamps = {
@@ -55,7 +54,7 @@ def read_lines(path: str, opened: Callable[[], BinaryIO], encoding: str) -> Stor
     clocks = {k: Clock(stamp) for k, stamp in stamps.items()}
     units = cell_units(rows, tuple(k for k in layout.columns if k not in clocks))
     channels = [replace(one, unit=units.get(k, one.unit)) for k, one in zip(layout.columns, channels, strict=True)]
-    parser = Parser(layout, decimal_marks(rows, layout.columns), clocks, units, encoding)
+    parser = Parser(layout, decimal_marks(rows, layout.columns), clocks, units)
     body = Body(path, opened, sum(map(len, stored[: layout.first_line])), lines[: layout.first_line], parser, facts)
     table = Group(
         tuple(channels),
@@ -78,7 +77,7 @@ def read_lines(path: str, opened: Callable[[], BinaryIO], encoding: str) -> Stor
     return Stored(", ".join(["text", *details]), [numbered(group) for group in groups])
 
 
-def _head(path: str, opened: Callable[[], BinaryIO], encoding: str) -> tuple[list[bytes], list[str], Layout | None]:
+def _head(path: str, opened: Callable[[], BinaryIO]) -> tuple[list[bytes], list[str], Layout | None]:
     """The first lines, as stored and as text, and more of them if they are few or seem to be all header."""
     for size in _LOOKS_BYTES:
         with opened() as file:
@@ -88,8 +87,7 @@ def _head(path: str, opened: Callable[[], BinaryIO], encoding: str) -> tuple[lis
         if max(map(b"".join(stored[-2:]).count, b",;\t")) > 2 * MOST_COLUMNS:
             raise InputError(f"{path}: has over {MOST_COLUMNS} columns; transpose it, so that a column is a channel")
         stored = stored if is_all else stored[:-1]
-        text = b"".join(stored).decode(encoding, "replace")
-        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")[: len(stored)]
+        lines = decoded(data).replace("\r\n", "\n").replace("\r", "\n").split("\n")[: len(stored)]
         layout = find_layout(lines)
         if is_all or (layout and _is_settled(layout, len(lines), is_first_look=size == _LOOKS_BYTES[0])):
             break
