@@ -16,30 +16,16 @@ from sklearn.preprocessing import StandardScaler
 
 import shaftline
 from shaftline.datasets import DataSet, read_dataset
-from shaftline.models.survey import Surveyor
-from shaftline.models.windows import Windower
 from shaftline.signals import spectra
 from shaftline.simulation.thruster import thruster_runs
 from shaftline.training.evaluation import cross_validate, measured
 from shaftline.training.methods import method_named
-from shaftline.training.profile import running_rows
 from shaftline.training.splits import split
 
 SEEDS = range(5)
 MEASURED = {"drone-propeller": None, "fan-blade": "speed", "auv-telemetry": None}
 UNSEEN_PWM_US = (1325, 1375, 1425, 1575, 1625, 1675)
 QUANT_LIMIT = 1e7  # samples; beyond it QUANT's features take gigabytes and its forests very long
-
-
-def running_windows(table):
-    """The samples (windows, channels, time) of a table's windows that are not idle, and the example of each."""
-    batches = []
-    for example in table.dataset.examples:
-        sources = list(example.open().values())
-        windower = Windower(*table.plan[:2], [source.header for source in sources])
-        batches += [np.stack(windows.samples, axis=1) for windows in windower.read(sources)]
-    rows, _ = running_rows(table, np.arange(len(table.example)), Surveyor(*table.plan[:2]))
-    return np.concatenate(batches)[rows], table.example[rows]
 
 
 def log_spectrum(windows):
@@ -83,8 +69,8 @@ def measured_set(folder, hold_out, with_peers):
     if not with_peers:
         return
     examples = table.dataset.examples
-    if Surveyor(*table.plan[:2]).axes:
-        windows, example = running_windows(table)
+    if table.surveyor.axes:
+        windows, example = table.running_samples(), table.example[table.running]
     else:  # aeon takes a dive whole, cut to the length of the shortest
         dives = [shaftline.read(*e.origins.values()).samples for e in examples]
         windows = np.array([dive[:, : min(d.shape[1] for d in dives)] for dive in dives], np.float32)
@@ -114,7 +100,7 @@ def simulated_set(sea, with_peers):
     if with_peers:
         print("  peers, on the first of the five:")
         table = measured(DataSet.from_runs(noisy[0] + tests[0]), method_named(None))
-        windows, example = running_windows(table)
+        windows, example = table.running_samples(), table.example[table.running]
         labels = np.array([e.label for e in table.dataset.examples])[example]
         peer_accuracies(windows, labels, [[(example < len(noisy[0]), example >= len(noisy[0]))]])
 

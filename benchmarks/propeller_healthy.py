@@ -12,7 +12,6 @@ from sklearn.covariance import LedoitWolf
 
 import shaftline
 from shaftline.datasets import DataSet, read_dataset
-from shaftline.models.survey import Surveyor
 from shaftline.signals.noise import add_noise
 from shaftline.signals.resampling import resample
 from shaftline.simulation.thruster import thruster_runs
@@ -20,7 +19,6 @@ from shaftline.training.evaluation import measured, predict
 from shaftline.training.fitting import fit_model
 from shaftline.training.methods import method_named
 from shaftline.training.metrics import auroc
-from shaftline.training.profile import running_rows
 from shaftline.training.splits import split
 
 SEEDS = range(5)
@@ -31,7 +29,7 @@ def ranking(folder):
     """Window AUROC with recordings held out: each fold's model by itself, and the scores of all folds pooled."""
     method = method_named("healthy-only")
     table = measured(read_dataset(folder), method)
-    examples, surveyor = table.dataset.examples, Surveyor(*table.plan[:2])
+    examples, bands = table.dataset.examples, table.survey[np.arange(len(table.survey))]["bands0"]
     damaged = np.array([example.label != "healthy" for example in examples])
     results = {"shaftline": [], "Mahalanobis on the log spectrum": []}
     verdicts = Counter()
@@ -47,9 +45,9 @@ def ranking(folder):
                     np.concatenate([[p.truth > 0] * len(p.scores) for p in made]),
                 ]
             )
-            train, test = (running_rows(table, table.rows_of(side), surveyor)[0] for side in fold)
-            gaussian = LedoitWolf().fit(table.survey["bands0"][train[~damaged[table.example[train]]]])
-            plain.append([gaussian.mahalanobis(table.survey["bands0"][test]), damaged[table.example[test]]])
+            train, test = map(table.rows_of, fold)
+            gaussian = LedoitWolf().fit(bands[train[~damaged[table.example[train]]]])
+            plain.append([gaussian.mahalanobis(bands[test]), damaged[table.example[test]]])
         for scores, folds in zip(results.values(), (ours, plain), strict=True):
             pooled = auroc(*map(np.concatenate, zip(*folds, strict=True)))
             scores.append((np.mean([auroc(*fold) for fold in folds]), pooled))

@@ -136,6 +136,29 @@ def test_what_is_not_the_running_machine_is_undetermined(request, which, run, fa
         assert cause in diagnosis.reason
 
 
+@pytest.mark.parametrize("which", ["model", "healthy_model"])
+@pytest.mark.parametrize(("factor", "cause"), [(-1, "backwards"), (10, "factor"), (0.1, "factor"), (1000, "factor")])
+def test_a_probe_that_is_reversed_or_on_another_range_is_no_fault(request, which, run, factor, cause):
+    for condition, pwm_us in [("healthy", 1425), ("healthy", 1675), ("fouled", 1375), ("fully-broken", 1750)]:
+        current, sound = run(condition, pwm_us).samples
+        diagnosis = shaftline.diagnose(thruster(factor * current, sound), request.getfixturevalue(which))
+        assert diagnosis.status == "undetermined"
+        assert cause in diagnosis.reason.partition("'current'")[2]
+        assert [finding.status for finding in diagnosis.findings] == ["undetermined"]
+
+
+def test_a_logged_current_is_checked_too_but_other_telemetry_may_change_its_sign():
+    def log(seed, current=1.0, roll=1.0):
+        noise = np.random.default_rng(seed).normal(1, 0.05, (2, 160))
+        return Recording(noise * [[current], [roll]], rate_hz=20, channels=["current", "roll"])
+
+    dataset = DataSet.from_recordings([log(seed) for seed in range(6)], ["healthy"] * 6)
+    model = shaftline.train(dataset, healthy_only=True, validate=False)
+    assert "'current' runs backwards" in shaftline.diagnose(log(9, current=-1), model).reason
+    assert "'current' is off by" in shaftline.diagnose(log(9, current=10), model).reason
+    assert "probe" not in shaftline.diagnose(log(9, roll=-1), model).reason
+
+
 def test_idle_stretches_are_skipped(model, run):
     diagnosis = shaftline.diagnose(thruster(*np.hstack([run(pwm_us=1500, duration_s=9).samples, run().samples])), model)
     assert (diagnosis.status, diagnosis.idle_s, diagnosis.judged_s) == ("healthy", 9, 6)

@@ -1,10 +1,15 @@
 import json
 import pickle
 import shutil
+import tracemalloc
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.signal import resample_poly
 
 import shaftline
@@ -13,7 +18,7 @@ from shaftline.errors import InputError, ModelError, ShaftlineWarning
 from shaftline.files import write
 from shaftline.models.card import CARD_KEY
 from shaftline.models.model import Model, sealed
-from shaftline.training import table
+from shaftline.training import evaluation, fitting, shelf
 from shaftline.training.classifier import ViewClassifier
 from shaftline.training.methods import Fitted
 
@@ -81,8 +86,42 @@ def test_recordings_at_several_rates_are_used_at_the_lowest(fan):
 
 def test_a_table_on_disk_gives_the_same_model_as_one_in_memory(fan_folder, monkeypatch):
     in_memory = shaftline.train(fan_folder)
-    monkeypatch.setattr(table, "IN_MEMORY_BYTES", 30_000)
+    monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 30_000)
     assert shaftline.train(fan_folder).content == in_memory.content
+
+
+def test_memory_does_not_grow_with_the_data_set(fan, monkeypatch):
+    monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 1 << 20)
+    monkeypatch.setattr(fitting, "PROFILE_WINDOWS", 200)
+    monkeypatch.setattr(evaluation, "PICTURED_WINDOWS", 200)
+    monkeypatch.setattr(ViewClassifier, "most_windows", 200)
+
+    def peak_bytes(count):
+        labels = ["healthy", "bent"] * (count // 2)
+        runs = [SimpleNamespace(record=partial(fan, label, k, seconds=60)) for k, label in enumerate(labels)]
+        tracemalloc.start()
+        shaftline.train(DataSet.from_recordings(runs, labels))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    small = peak_bytes(8)
+    assert peak_bytes(40) < small + (2 << 20)  # the 32 more take 15 MB as samples, and as much when measured
+
+
+def test_a_shelf_gives_the_rows_that_an_array_would(monkeypatch):
+    monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 100)
+    array, stored = np.arange(120.0).reshape(10, 3, 4), shelf.Shelf()
+    for part in np.array_split(array, 3):
+        stored.append(part)
+
+    @given(st.lists(st.integers(0, 9)))
+    def check(rows):
+        rows = np.array(rows, np.intp)
+        np.testing.assert_array_equal(stored[rows], array[rows])
+        np.testing.assert_array_equal(stored.reshape(-1, 1, 4)[3 * rows], array.reshape(-1, 1, 4)[3 * rows])
+
+    check()
 
 
 def test_an_export_that_disagrees_is_refused_and_the_old_file_stays(fan_folder, tmp_path):

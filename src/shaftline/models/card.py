@@ -77,6 +77,18 @@ class Watch(Entry):
     distance: float = 0.0
 
 
+class Draw(Entry):
+    """What a current or a power read in training, by which a probe that is wrongly set is known."""
+
+    slope: float
+    low: float
+    high: float
+    """The logarithm of its RMS, less `slope` times that of the pitch, lay between these two."""
+    sign: float
+    backwards: float
+    """Its mean times `sign` stayed well above this."""
+
+
 class Neighbourhood(Entry):
     exemplars: tuple[Array, ...]
     distance: float
@@ -92,6 +104,7 @@ class Profile(Entry):
     resolution: Array
     always_varies: tuple[bool, ...]
     watches: dict[int, Watch] = {}
+    draws: dict[int, Draw] = {}
     quiet_below: tuple[float, ...] = ()
     idle: Neighbourhood | None = None
     """Idle windows, then running ones."""

@@ -23,6 +23,7 @@ Flags = NDArray[np.bool_]
 HARMONICS = np.round(np.log(np.arange(1, 25)) / spectra.GRID_STEP).astype(int)
 LEAD = 10  # grid steps under the pitch at which a pattern begins
 PATTERN_STEPS = 2 * ((LEAD + HARMONICS[-1] + LEAD) // 2)
+MOST_FACTOR = 4.0  # of a current at a given speed: damage explains about 1.6, and the next range of a probe is 10
 
 
 class State(IntEnum):
@@ -30,6 +31,8 @@ class State(IntEnum):
     IDLE = 1
     DEAD_SENSOR = 2
     UNRECOGNISED = 3
+    REVERSED_PROBE = 4
+    MISSCALED_PROBE = 5
 
 
 class Traits(NamedTuple):
@@ -92,9 +95,18 @@ def nearest(rows: Floats, exemplars: Floats, hidden: Flags | None = None) -> Flo
     return np.sqrt(np.maximum(squares.min(axis=1), 0) / rows.shape[1])
 
 
-def sizes(survey: Survey, surveyor: Surveyor, rows: slice | NDArray[np.intp] = slice(None)) -> Floats:
+def flat(survey: Survey, surveyor: Surveyor) -> Flags:
+    """(windows, inputs)."""
+    return np.column_stack([survey[f"level{k}"][:, SPREAD] == 0 for k in range(len(surveyor.inputs))])
+
+
+def log_size(level: Floats) -> Floats:
+    return np.log(np.hypot(level[:, MEAN], level[:, SPREAD]) + 1e-30)
+
+
+def sizes(survey: Survey, surveyor: Surveyor) -> Floats:
     """How large each input with a spectrum is, (windows, inputs). A recorder's offset is no part of a sound."""
-    levels = [(survey[f"level{k}"][rows], surveyor.inputs[k].keeps_level) for k in surveyor.axes]
+    levels = [(survey[f"level{k}"], surveyor.inputs[k].keeps_level) for k in surveyor.axes]
     return np.column_stack([level[:, SPREAD] + np.abs(level[:, MEAN]) * kept for level, kept in levels])
 
 
@@ -108,12 +120,18 @@ def gate(
 ) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
     """Each window's state, and the first input that is in doubt."""
     pitch = np.round(described[:, 0] / spectra.GRID_STEP).astype(np.intp)
-    flat = np.column_stack([survey[f"level{k}"][:, SPREAD] == 0 for k in range(len(surveyor.inputs))])
-    dead, strange = flat & profile.always_varies, np.zeros_like(flat)
+    still = flat(survey, surveyor)
+    strange, backwards, misscaled = np.zeros((3, *still.shape), bool)
+    for k, draw in profile.draws.items():
+        level, log_pitch = survey[f"level{k}"], described[:, 0]
+        backwards[:, k] = draw.sign * level[:, MEAN] < draw.backwards - level[:, SPREAD] / 2
+        size = log_size(level) - draw.slope * log_pitch
+        unknown = 0 if profile.speeds is None else np.abs(log_pitch - np.clip(log_pitch, *profile.speeds))
+        misscaled[:, k] = np.maximum(draw.low - size, size - draw.high) > np.log(MOST_FACTOR) + unknown
     for k, watch in profile.watches.items():
         own, series = traits(survey, k, pitch)
         strange[:, k] = ~recognised(watch, likeness(own, watch.exemplars), series)
-    idle = flat.all(axis=1)
+    idle = still.all(axis=1)
     if profile.watches:
         quiet = (sizes(survey, surveyor) < profile.quiet_below).all(axis=1)
         idle |= quiet & strange[:, list(profile.watches)].all(axis=1)
@@ -123,10 +141,12 @@ def gate(
         idle |= at_rest < np.minimum(running, profile.idle.distance)
     if (levels := profile.levels) is not None:
         mean, scale, exemplars = levels.exemplars
-        strange |= (nearest(standardised(described[:, 1:], mean, scale), exemplars) > levels.distance)[:, None]
-    doubts = [idle, dead.any(axis=1), strange.any(axis=1)]
-    states = np.select(doubts, [State.IDLE, State.DEAD_SENSOR, State.UNRECOGNISED], State.JUDGED)
-    return states.astype(np.int8), (2 * dead + strange).argmax(axis=1)
+        far = nearest(standardised(described[:, 1:], mean, scale), exemplars) > levels.distance
+        strange[far & ~(backwards | misscaled).any(axis=1)] = True
+    doubts = np.hstack([still & profile.always_varies, strange, backwards, misscaled])  # in the order of `State`
+    kind, doubted = np.divmod(doubts.argmax(axis=1), still.shape[1])
+    states = np.where(idle, State.IDLE, np.where(doubts.any(axis=1), State.DEAD_SENSOR + kind, State.JUDGED))
+    return states.astype(np.int8), doubted
 
 
 def standardised(levels: Floats, mean: Floats, scale: Floats) -> Floats:

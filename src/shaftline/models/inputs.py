@@ -16,7 +16,8 @@ BAND = 0.44  # of the sample rate; above it, anti-alias filters differ from reco
 TELEMETRY_HZ = 256.0
 
 _UNNAMED = re.compile(r"((ch|chan|channel|col|column|ai|input)[ _]?)?\d*")
-_HAS_A_LEVEL = re.compile(r"current|strom|corrente|voltage|power|rpm|speed|thrust|torque|pwm|depth|^i_?[a-cu-z\d]?$")
+_CURRENT = re.compile(r"current|strom|corrente|power|^i_?[a-cu-z\d]?$")
+_HAS_A_LEVEL = re.compile(rf"{_CURRENT.pattern}|voltage|rpm|speed|thrust|torque|pwm|depth")
 
 
 class Place(NamedTuple):
@@ -56,6 +57,11 @@ def describe_inputs(headers: Mapping[str, Header]) -> tuple[Input, ...]:
                 )
             )
     return tuple(inputs)
+
+
+def is_current(one: Input) -> bool:
+    """Or a power: either is read through a probe, which can be put on backwards or set to another range."""
+    return one.keeps_level and bool(_measure(one.unit)[0] in ("A", "W") or _CURRENT.search(bare(one.title)))
 
 
 def at_rate(one: Input, rate_hz: float) -> Input:

@@ -18,7 +18,8 @@ from shaftline.reports.page import COLOURS, FAULT_COLOUR, render, styled
 from shaftline.reports.scores import model_lines
 
 MOST_TIMELINES = 30
-SHADES = {"idle": "#e3e7eb", "dead sensor": "#f3c98b", "unrecognised": "#ffe9a8"}
+SHADES = {"idle": "#e3e7eb", "unrecognised": "#ffe9a8"}
+SENSOR_SHADE = "#f3c98b"
 
 
 def render_model_diagnoses(diagnoses: Sequence[Diagnosis], model: Model) -> str:
@@ -56,11 +57,10 @@ def _timeline(diagnosis: ModelDiagnosis, card: Card) -> Figure:
             chances = [span.probabilities[label] if span.probabilities else np.nan for span in spans]
             axes.plot(times, np.repeat(chances, 2), label=f" {label}", linewidth=1.8 if label == diagnosis.label else 1)
         axes.set(ylabel="probability", ylim=(-0.03, 1.03))
-    for state, colour in SHADES.items():
-        if stretches := [(span.start_s, span.end_s - span.start_s) for span in spans if span.state == state]:
-            axes.broken_barh(
-                stretches, (0, 1), transform=axes.get_xaxis_transform(), color=colour, linewidth=0, label=state
-            )
+    for state in sorted({span.state for span in spans} - {"judged"}):
+        stretches = [(span.start_s, span.end_s - span.start_s) for span in spans if span.state == state]
+        colour = SHADES.get(state, SENSOR_SHADE)
+        axes.broken_barh(stretches, (0, 1), transform=axes.get_xaxis_transform(), color=colour, lw=0, label=state)
     if diagnosis.onset_s is not None:
         axes.axvline(diagnosis.onset_s, color=FAULT_COLOUR, linestyle=":", label="onset")
     axes.set(xlabel="time, s", xlim=(min(times), max(times)))

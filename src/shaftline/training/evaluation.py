@@ -12,17 +12,16 @@ from shaftline.errors import InputError
 from shaftline.files.decoding import warn
 from shaftline.models.gate import State
 from shaftline.models.model import Model
-from shaftline.models.survey import Surveyor
 from shaftline.parallel import progress
 from shaftline.recording import Floats
 from shaftline.signals.spectra import centres
 from shaftline.training.export import with_card
+from shaftline.training.fingerprints import matches
 from shaftline.training.fitting import fit_model, labels_for, plan_for
 from shaftline.training.methods import Method
 from shaftline.training.metrics import Evaluation, Picture, Prediction, summarise
-from shaftline.training.profile import running_rows
 from shaftline.training.splits import SplitError, even_sample, split
-from shaftline.training.table import Plan, Table, matches, measure, measure_for
+from shaftline.training.table import Plan, Table, measure, measure_for
 
 BATCH_BYTES = 8 << 20
 PICTURED_WINDOWS = 1000
@@ -51,8 +50,7 @@ def train(table: Table, method: Method, *, hold_out: str | None = None, validate
 def cross_validate(table: Table, method: Method, *, hold_out: str | None = None, seed: int = 0) -> Evaluation:
     examples, labels = table.dataset.examples, labels_for(method, table)
     # A recording with nothing to learn from is still tested, but cannot be the one that a label is learnt from.
-    rows, _ = running_rows(table, np.arange(len(table.example)), Surveyor(*table.plan[:2]))
-    useful = np.unique(table.example[rows])
+    useful = np.unique(table.example[table.running])
     learnt = labels[:1] if method.healthy_only else labels
     split([examples[k] for k in useful], table.recording[useful], hold_out, learnt=learnt, seed=seed)
     name, folds = split(examples, table.recording, hold_out, learnt=learnt, seed=seed)
@@ -91,12 +89,12 @@ def predict(model: Model, table: Table, k: int, labels: Sequence[str]) -> Predic
     """Judge the example at place `k`. `labels` begin with the model's."""
     example, tally = table.dataset.examples[k], Tally(model.card)
     first, end = np.searchsorted(table.example, [k, k + 1])
-    row_bytes = table.survey.itemsize + (0 if table.extracted is None else table.extracted[0].nbytes)
+    row_bytes = table.survey.row_bytes + (0 if table.extracted is None else table.extracted.row_bytes)
     step = max(BATCH_BYTES // row_bytes, 1)
     states = [np.zeros(0, np.int8)]
     chances: list[Floats] = [np.zeros((0, len(model.card.labels)))]
     scores: list[Floats] = [np.zeros(0)]
-    for rows in (slice(at, min(at + step, end)) for at in range(first, end, step)):
+    for rows in (np.arange(at, min(at + step, end)) for at in range(first, end, step)):
         judgement = model.judge_measured(table.survey[rows], None if table.extracted is None else table.extracted[rows])
         tally.add(table.start_s[rows], judgement)
         states.append(judgement.states)
@@ -119,13 +117,13 @@ def predict(model: Model, table: Table, k: int, labels: Sequence[str]) -> Predic
 
 
 def _evaluation(table: Table, predictions: dict[int, Prediction], labels: Sequence[str], **facts: str) -> Evaluation:
-    surveyor = Surveyor(*table.plan[:2])
-    rows, _ = running_rows(table, table.rows_of(predictions), surveyor)
+    surveyor, rows = table.surveyor, table.rows_of(predictions)
     rows = rows[even_sample(table.example[rows], PICTURED_WINDOWS)]
+    survey = table.survey[rows]
     inputs = {
-        one.title: (centres(surveyor.axes[k].band_edges) / surveyor.window_s, table.survey[f"bands{k}"][rows])
+        one.title: (centres(surveyor.axes[k].band_edges) / surveyor.window_s, survey[f"bands{k}"].copy())
         if k in surveyor.axes
-        else (None, table.survey[f"level{k}"][rows])
+        else (None, survey[f"level{k}"].copy())
         for k, one in enumerate(surveyor.inputs)
     }
     picture = Picture(np.array([predictions[k].truth for k in table.example[rows].tolist()], np.intp), inputs)

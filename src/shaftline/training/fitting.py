@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -10,11 +11,10 @@ from shaftline.errors import InputError
 from shaftline.models.card import ABNORMAL, LONGEST_WINDOW, Card, Input
 from shaftline.models.description import describe
 from shaftline.models.model import Model
-from shaftline.models.survey import Surveyor
 from shaftline.recording import Floats
 from shaftline.training.export import export
 from shaftline.training.methods import Lesson, Method
-from shaftline.training.profile import learn_profile, running_rows
+from shaftline.training.profile import learn_profile
 from shaftline.training.splits import even_sample, speed_groups
 from shaftline.training.table import Plan, Table
 
@@ -50,8 +50,7 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
     """Fit on the examples at the places `chosen`; a healthy-only method takes the healthy ones among them."""
     examples, labels = table.dataset.examples, labels_for(method, table)
     chosen = [k for k in chosen if is_healthy(examples[k].label) or not method.healthy_only]
-    surveyor = Surveyor(table.plan.inputs, table.plan.window_s)
-    rows, idle = running_rows(table, table.rows_of(chosen), surveyor)
+    surveyor, rows, idle = table.surveyor, table.rows_of(chosen), table.rows_of(chosen, running=False)
     label = np.array([labels.index(e.label) if e.label in labels else -1 for e in examples])[table.example]
     if absent := [name for k, name in enumerate(labels[: 1 if method.healthy_only else None]) if k not in label[rows]]:
         raise InputError(f"{table.dataset.name}: {absent[0]} has no window with the machine running; record it again")
@@ -64,7 +63,7 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
 
     rows = rows[even_sample(table.example[rows], method.most_windows or len(rows))]
     if table.extracted is not None:
-        features, places, typical = table.extracted, rows, None
+        features, places, typical = cast(Floats, table.extracted), rows, None
     else:
         features = described if np.array_equal(rows, sample) else describe(table.survey[rows], surveyor, profile)
         places = np.arange(len(rows))
@@ -87,7 +86,7 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
         fingerprints=table.fingerprints[chosen],
         seed=seed,
     )
-    return export(fitted, card, np.array(features[places[:: max(len(places) // CHECKED_WINDOWS, 1)]]))
+    return export(fitted, card, features[places[:: max(len(places) // CHECKED_WINDOWS, 1)]])
 
 
 def _by_pitch(described: Floats) -> Floats:

@@ -45,7 +45,7 @@ class Lesson:
     Whatever a method holds back, to stop early or to calibrate, it should hold back by `recording`.
     """
 
-    features: Floats  # may be a read-only map of a file; `features[rows]` reads only those rows
+    features: Floats  # a method's own are a `Shelf`, with only `features[rows]`, `len`, `shape` and `reshape`
     rows: NDArray[np.intp]  # the rows of `features` that belong to this lesson; the arrays below follow `rows`
     label: NDArray[np.intp]  # a place in `labels`
     recording: NDArray[np.intp]

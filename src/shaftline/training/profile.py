@@ -3,18 +3,23 @@
 Each limit lies a margin below what training windows reach when their own recording, or their own speed, is hidden.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shaftline.models import gate
-from shaftline.models.card import Input, Neighbourhood, Profile, Watch
+from shaftline.models.card import Draw, Input, Neighbourhood, Profile, Watch
 from shaftline.models.description import describe, find_pitch
+from shaftline.models.inputs import is_current
 from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.spectra import GRID_STEP
-from shaftline.training.splits import SPEED_GAP, held_pitches, is_steady
-from shaftline.training.table import Rows, Table
+from shaftline.training.splits import SPEED_GAP, Numbers, held_pitches, is_steady
+
+if TYPE_CHECKING:
+    from shaftline.training.table import Table
 
 EXEMPLARS = 96
 TRIAL_WINDOWS = 600
@@ -24,20 +29,25 @@ CLEAR_SERIES = 5.0  # white noise stays under 4.5
 NEVER = 1e30
 
 
-def running_rows(table: Table, rows: Rows, surveyor: Surveyor) -> tuple[Rows, Rows]:
+def is_running(surveys: Sequence[Survey], surveyor: Surveyor) -> gate.Flags:
+    """For each window of one recording: it is not flat, nor far quieter than most and without a harmonic series."""
+    if not surveys:
+        return np.zeros(0, bool)
+    running = np.concatenate([~gate.flat(survey, surveyor).all(axis=1) for survey in surveys])
+    if not _watches(surveyor):
+        return running
+    size = np.concatenate([gate.sizes(survey, surveyor) for survey in surveys]).astype(np.float64) + 1e-30
+    series = np.concatenate([survey["series"].max(axis=1) for survey in surveys])
+    drop_db = 20 * np.log10(np.sort(size, axis=0)[len(size) * 4 // 5] / size).max(axis=1)
+    return running & (drop_db <= np.where(series < CLEAR_SERIES, IDLE_DB, SILENT_DB))
+
+
+def running_rows(table: "Table", rows: Numbers, surveyor: Surveyor) -> tuple[Numbers, Numbers]:
     """Part `rows` into those where the machine runs and those where it idles."""
-    idle = np.all([table.survey[f"level{k}"][rows, SPREAD] == 0 for k in range(len(surveyor.inputs))], axis=0)
-    if _watches(surveyor) and len(rows):
-        size = gate.sizes(table.survey, surveyor, rows)
-        starts = np.flatnonzero(np.diff(table.example[rows])) + 1
-        usual = [np.broadcast_to(np.sort(part, 0)[len(part) * 4 // 5], part.shape) for part in np.split(size, starts)]
-        drop_db = 20 * np.log10((np.concatenate(usual) + 1e-30) / (size + 1e-30), dtype=np.float64).max(axis=1)
-        quiet = np.flatnonzero(drop_db > IDLE_DB)
-        idle[quiet] |= (table.survey["series"][rows[quiet]].max(axis=1) < CLEAR_SERIES) | (drop_db[quiet] > SILENT_DB)
-    return rows[~idle], rows[idle]
+    return rows[table.running[rows]], rows[~table.running[rows]]
 
 
-def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surveyor) -> tuple[Profile, Floats]:
+def learn_profile(survey: Survey, recording: Numbers, idle: Survey, surveyor: Surveyor) -> tuple[Profile, Floats]:
     """The profile, and the description of `survey` that follows from it."""
     levels = np.stack([survey[f"level{k}"] for k in range(len(surveyor.inputs))], axis=1)
     varies = (levels[..., SPREAD] > 0).mean(axis=0) > 0.98
@@ -52,8 +62,10 @@ def learn_profile(survey: Survey, recording: Rows, idle: Survey, surveyor: Surve
     exemplar = _spaced(len(trial), EXEMPLARS)
     own = recording[trial, None] == recording[trial[exemplar]]
     own = np.arange(len(trial))[:, None] == exemplar if own.all() else own
-    learnt: dict[str, object] = {}
-    if surveyor.axes and is_steady(recording, described[:, 0]):
+    steady = bool(surveyor.axes) and is_steady(recording, described[:, 0])
+    currents = [k for k, one in enumerate(surveyor.inputs) if is_current(one) and levels[:, k].any()]
+    learnt: dict[str, object] = {"draws": {k: _draw(levels[:, k], described[:, 0], steady=steady) for k in currents}}
+    if steady:
         seen = np.quantile(held_pitches(described[:, 0]), [0.01, 0.99])
         learnt["speeds"] = (float(seen.min()) - SPEED_GAP, float(seen.max()) + SPEED_GAP)
     if _watches(surveyor):
@@ -70,7 +82,7 @@ def _watches(surveyor: Surveyor) -> bool:
     return bool(surveyor.axes) and surveyor.window_s >= SHORTEST_WATCHED_S
 
 
-def _spaced(count: int, most: int) -> Rows:
+def _spaced(count: int, most: int) -> Numbers:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
@@ -83,7 +95,18 @@ def _resolution(levels: Floats, surveyor: Surveyor) -> Floats:
     return np.where(resolution > 0, resolution, 1.0)
 
 
-def _watch(survey: Survey, k: int, exemplar: Rows, own: gate.Flags, surveyor: Surveyor, profile: Profile) -> Watch:
+def _draw(level: Floats, log_pitch: Floats, *, steady: bool) -> Draw:
+    """A line through the logarithms of size and speed. At one speed it is the cube law; with none, flat."""
+    size, mean = gate.log_size(level), level[:, MEAN]
+    held = np.isin(log_pitch, held_pitches(log_pitch))
+    offset, rise = log_pitch[held] - log_pitch[held].mean(), size[held] - size[held].mean()
+    slope = steady * (np.mean(offset * rise) + 3 * SPEED_GAP**2) / (offset.var() + SPEED_GAP**2)
+    low, high = np.quantile(size - slope * log_pitch, (0.05, 0.95) if steady else (0, 1))
+    sign = np.sign(mean.sum()) * (abs(mean.sum()) > level[:, SPREAD].sum() / 2)  # zero for an alternating current
+    return Draw(slope=slope, low=low, high=high, sign=sign, backwards=2 * min((sign * mean).min(), 0))
+
+
+def _watch(survey: Survey, k: int, exemplar: Numbers, own: gate.Flags, surveyor: Surveyor, profile: Profile) -> Watch:
     pitch = find_pitch(survey, profile.pitch_range)
     traits, series = gate.traits(survey, k, pitch)
     exemplars = tuple(trait[exemplar] for trait in traits)
@@ -138,7 +161,7 @@ def _idle(idle: Floats, running: Floats) -> Neighbourhood:
     return Neighbourhood(exemplars=exemplars, distance=max(2 * scatter, 0.5))
 
 
-def _levels(levels: Floats, exemplar: Rows, own: gate.Flags) -> Neighbourhood:
+def _levels(levels: Floats, exemplar: Numbers, own: gate.Flags) -> Neighbourhood:
     mean, scale = levels.mean(axis=0), 1 / np.maximum(levels.std(axis=0), 0.01)
     rows = gate.standardised(levels, mean, scale)
     furthest = float(np.quantile(gate.nearest(rows, rows[exemplar], own), 0.99, method="lower"))

@@ -9,7 +9,7 @@ import numpy as np
 from shaftline.diagnosis.propeller.timeline import Timeline
 from shaftline.findings import Finding, Status
 from shaftline.models.card import Card
-from shaftline.models.gate import State
+from shaftline.models.gate import MOST_FACTOR, State
 from shaftline.models.model import Judgement
 from shaftline.recording import Floats
 
@@ -25,6 +25,15 @@ DOUBTS = {
     State.UNRECOGNISED: (
         "unrecognised",
         "the model's machine cannot be made out in {}: noise masks it, or it is another",
+    ),
+    State.REVERSED_PROBE: (
+        "reversed probe",
+        "{} runs backwards; turn its probe round, or invert it with a minus in --channels",
+    ),
+    State.MISSCALED_PROBE: (
+        "misscaled probe",
+        f"{{}} is off by a factor of over {MOST_FACTOR:g}, more than a damaged propeller explains; "
+        "check its probe's range and unit, then whether the shaft is jammed or the propeller lost",
     ),
 }
 
@@ -118,7 +127,8 @@ class Tally:
         """In words, naming the input that was doubted most."""
         inputs = self._card.inputs
         title = inputs[max(range(len(inputs)), key=lambda k: self._doubted[state, k])].title
-        return DOUBTS[state][1].format("the telemetry" if self._card.profile.levels else repr(title))
+        as_a_whole = state is State.UNRECOGNISED and self._card.profile.levels
+        return DOUBTS[state][1].format("the telemetry" if as_a_whole else repr(title))
 
     def _worst(self, sums: Sums) -> int:
         return int(self._faults[np.asarray(sums.nats)[self._faults].argmax()])
