@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from shaftline.simulation.compiling import cached
 from shaftline.simulation.drive.controller import GATES_OFF, control
 from shaftline.simulation.drive.frames import (
     Doubles,
@@ -124,7 +124,7 @@ def overcurrent(plant: Record) -> bool:
 
 
 def _compile(source_digest: str) -> Callable[..., None]:
-    @njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    @cached(nogil=True, error_model="numpy", _nrt=False)
     def run_periods(
         plant: Record,
         controller: Record,
