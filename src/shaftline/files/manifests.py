@@ -49,7 +49,7 @@ _Rows = list[tuple[int, list[str]]]
 
 def _rows(text: str, separator: str) -> _Rows:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    rows = [(reader.line_num, [cell.rstrip("\0").strip() for cell in row]) for row in reader]
     return [(line, cells) for line, cells in rows if any(cells)]
 
 

@@ -56,8 +56,8 @@ class Parser:
         types |= {str(k): self._arrow_type(k) for k in layout.columns}
         decimal = "," if self.marks.count(",") > len(self.marks) / 2 else "."
         data = _single_spaced(data) if layout.separator == " " else data
-        # Unlike read_csv, this keeps to the calling thread.
-        table = pyarrow.csv.open_csv(
+        # open_csv starts sooner, but may free `data` on a thread of its own, which aborts a process that is ending.
+        table = pyarrow.csv.read_csv(
             pa.BufferReader(data if data.isascii() else data.replace("∞".encode(), b"inf")),
             pyarrow.csv.ReadOptions(
                 column_names=list(map(str, range(len(layout.pattern)))),
@@ -73,7 +73,7 @@ class Parser:
                 decimal_point=decimal,
                 check_utf8=False,
             ),
-        ).read_all()
+        )
         columns = [table[str(k)] for k in layout.columns]
         values = np.empty((len(columns), table.num_rows))
         for row, k, column, mark in zip(values, layout.columns, columns, self.marks, strict=True):
