@@ -1,6 +1,7 @@
 """Switch names. `A+` is the upper switch of leg A: open, it loses the positive half-wave."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from shaftline.errors import InputError
 from shaftline.windings import PHASES, SETS
@@ -47,6 +48,7 @@ def opposite(switch: str) -> str:
     return SWITCHES[SWITCHES.index(switch) ^ 1]
 
 
+@cache
 def return_path(switch: str) -> tuple[str, ...]:
     """The two switches through which this one's current comes back when its set's neutral is isolated."""
     phases = next(phases for phases in SETS if switch[0] in phases)

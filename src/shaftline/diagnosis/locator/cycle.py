@@ -70,10 +70,12 @@ def _best_cycle(history: History, end: float, periods: Floats, floor: float, rip
     parts = _MEAN_AND_FUNDAMENTAL @ now
     alternating = power - _power(parts[:, :1])
     amplitude = np.sqrt(2 * power / phases)
-    mismatch = _power(now - before) / (2 * POINTS * np.maximum(alternating, 1e-300))
 
     plausible = (_power(parts[:, 1:]) > LEAST_FUNDAMENTAL * alternating) & (alternating > LEAST_ALTERNATING * power)
     plausible &= amplitude > LEAST_KEPT * np.maximum.accumulate(amplitude)
+    if not plausible.any():
+        return None
+    mismatch = _power(now - before) / (2 * POINTS * np.maximum(alternating, 1e-300))
     candidates = plausible & (amplitude > floor) & (periods > ripple_period)
     best = _lowest(mismatch, candidates, LOOSE_MISMATCH)
     if best is None or mismatch[best] > STEADY_MISMATCH:

@@ -4,20 +4,19 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from shaftline.advice import Strategy
 from shaftline.diagnosis.locator.doubts import SetCheck, TripCheck
+from shaftline.diagnosis.locator.levels import amplitude, mean, power
 from shaftline.diagnosis.locator.naming import SetJudge, suspicion
 from shaftline.diagnosis.locator.network import glance, shipped_graph, stray_current, windows
+from shaftline.diagnosis.locator.running import Running
 from shaftline.diagnosis.locator.verdict import DriveDiagnosis, Evidence, conclude
-from shaftline.diagnosis.locator.watch import HELD_CYCLES, LOOK_POINTS, POINTS_PER_CYCLE, Look, Watcher
+from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE, Look, Watcher
 from shaftline.errors import InputError
 from shaftline.findings import Finding
 from shaftline.recording import Block, Header
 from shaftline.windings import PHASES, SETS
 
-CONVINCING_CYCLES = 5  # of even turning, unless it repeats closely: noise can mimic less
 FAINT = 0.15  # of the highest amplitude: below it, dead time and offsets unbalance a sound drive
 IDLE_SET = 0.1  # of the drive's amplitude
 MOST_FINDINGS = 100  # of each condition, kept for the diagnosis; `feed` gives them all
@@ -26,6 +25,7 @@ MOST_FINDINGS = 100  # of each condition, kept for the diagnosis; `feed` gives t
 class SwitchLocator:
     """Names open switches. Channels must be named A B C, and X Y Z for six phases: two or three of each set.
 
+    >>> import numpy as np
     >>> from shaftline import Recording
     >>> angle = np.arange(2000) / 10
     >>> recording = Recording([np.cos(angle), np.cos(angle - 2.094)], rate_hz=5000, channels=["A", "B"])
@@ -56,25 +56,21 @@ class SwitchLocator:
         self._watcher: Watcher | None = None
         self._findings: dict[str, list[Finding]] = {}
         self._samples = self._stretch_samples = self._gaps = 0
-        self._stretch_start_s = self._running_since_s = math.nan
-        self._turning_since_s: float | None = None
-        self._last: Look | None = None  # the last checkpoint at which the drive turned
-        self._judged_s = 0.0
-        self._highest = self._usual = 0.0  # amplitudes: of steady running, and the last before a fault
-        self._convinced = False
-        self._uneven_at_s = -math.inf  # since when the vector has turned evenly
+        self._stretch_start_s = math.nan
+        self._running = Running()
+        self._sound_amplitude = 0.0  # the last before any fault
         self._frequency_hz: float | None = None
         self._least_sure = -math.inf  # the highest log-odds of an open switch at a steady checkpoint
 
     @property
     def judging(self) -> bool:
         """Whether the drive was turning, and so could be judged, at the last checkpoint."""
-        return self._turning_since_s is not None
+        return self._running.turning
 
     @property
     def judged_s(self) -> float:
         """For how long the drive has been seen to turn."""
-        return self._judged_s + (self._end_s - self._last.time_s if self._last and self.judging else 0)
+        return self._running.seen_s(self._end_s)
 
     @property
     def _end_s(self) -> float:
@@ -82,16 +78,16 @@ class SwitchLocator:
 
     def expect(self, strategy: Strategy) -> None:
         """The controller has changed to this strategy: the switches that it leaves idle are no longer judged."""
-        period_s = self._last.period_s if self._last else 0
+        period_s = self._running.last.period_s if self._running.last else 0
         for judge in self._judges:
             judge.expect_idle({*strategy.idle_switches}, time_s=self._end_s, period_s=period_s)
 
     def feed(self, block: Block) -> list[Finding]:
         if self._watcher is None or block.after_gap:
-            self._judged_s, self._last, self._turning_since_s = self.judged_s, None, None
+            self._running.begin_stretch(block.start_s, last_ended_s=self._end_s)
             self._gaps += self._watcher is not None
-            self._watcher = Watcher(self._header, block.start_s)
-            self._stretch_start_s, self._stretch_samples, self._running_since_s = block.start_s, 0, math.nan
+            self._watcher = Watcher(self._header, block.start_s, highest=self._watcher.highest if self._watcher else 0)
+            self._stretch_start_s, self._stretch_samples = block.start_s, 0
         self._samples += block.samples.shape[1]
         self._stretch_samples += block.samples.shape[1]
         return [self._keep(finding) for look in self._watcher.looks(block.samples) for finding in self._judge(look)]
@@ -99,7 +95,7 @@ class SwitchLocator:
     def diagnosis(self) -> DriveDiagnosis:
         judges, checks = self._judges, self._checks
         pending = [check.probe_trouble for check in checks]
-        if self._last and self._judged_s < 2 * CONVINCING_CYCLES * self._last.period_s:  # too short for it to last
+        if self._running.brief:
             pending += [check.balance_trouble for check in checks]
         pending += [suspicion(switch) for judge in judges for switch in judge.unexplained()]
         evidence = Evidence(
@@ -112,63 +108,46 @@ class SwitchLocator:
             duration_s=self._samples / self._header.rate_hz,
             gaps=self._gaps,
             judged_s=self.judged_s,
-            frequency_hz=self._frequency_hz if self._convinced else None,
+            frequency_hz=self._frequency_hz if self._running.convinced else None,
             soundness=1 / (1 + math.exp(self._least_sure)),
         )
         return conclude(evidence)
 
     def _judge(self, look: Look) -> Iterator[Finding]:
-        faulty = bool(self._open) or any(judge.idle for judge in self._judges)
         if look.checkpoint:
-            self._keep_time(look)
+            self._running.note(look)
+            if look.cycle and (self._frequency_hz is None or not self._findings):
+                self._frequency_hz = float(f"{1 / look.period_s:.4g}")
             yield from self._trip.check(look)
             self._stall = self._trip.stall(look)
-            yield from self._check_sets(look, faulty)
+            yield from self._check_sets(look)
         if look.frozen:
             return
         batch = windows(look.currents)
         odds = glance(shipped_graph(), batch)
         for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
             if not check.probe_trouble:
-                yield from judge.judge(look, batch[index], odds[index], running_since_s=self._running_since_s)
+                yield from judge.judge(look, batch[index], odds[index], running_since_s=self._running.since_s)
                 if look.cycle and look.cycle.steady:
                     self._least_sure = max(self._least_sure, *judge.log_odds.values())
 
-    def _keep_time(self, look: Look) -> None:
-        if look.cycle is None:
-            self._turning_since_s = None
-        else:
-            cycles_seen = 2 if look.cycle.steady else 1
-            since_s = max(look.time_s - cycles_seen * look.period_s, self._stretch_start_s)
-            turning_since_s = since_s if self._turning_since_s is None else self._turning_since_s
-            if self._last and (self.judging or since_s < self._last.time_s + HELD_CYCLES * self._last.period_s):
-                since_s = self._last.time_s  # the watch was never broken
-            self._judged_s += look.time_s - since_s
-            if not look.cycle.even_turn or turning_since_s > self._uneven_at_s:
-                self._uneven_at_s = turning_since_s if look.cycle.even_turn else look.time_s
-            self._convinced |= look.cycle.steady or look.time_s - self._uneven_at_s > CONVINCING_CYCLES * look.period_s
-            self._last, self._turning_since_s = look, turning_since_s
-            if self._frequency_hz is None or not self._findings:
-                self._frequency_hz = float(f"{1 / look.period_s:.4g}")
-            if math.isnan(self._running_since_s):
-                window_s = LOOK_POINTS / POINTS_PER_CYCLE * look.period_s
-                self._running_since_s = max(look.time_s - 2 * window_s, self._stretch_start_s)
-
-    def _check_sets(self, look: Look, faulty: bool) -> Iterator[Finding]:
+    def _check_sets(self, look: Look) -> Iterator[Finding]:
         cycles = look.currents[..., -POINTS_PER_CYCLE:]
-        alternating = cycles - cycles.mean(axis=2, keepdims=True)
-        strays, amplitudes = stray_current(alternating), np.sqrt(2 * np.square(alternating).mean(axis=(1, 2)))
         if look.cycle:
-            self._highest = max(self._highest, look.cycle.amplitude * look.cycle.steady)
-            self._usual = self._usual if faulty else look.cycle.amplitude
-        for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
-            amplitude = float(amplitudes[index])
-            if look.cycle and amplitude > IDLE_SET * look.cycle.amplitude > IDLE_SET * FAINT * self._highest:
-                own_sum = np.square(alternating[index].sum(axis=0)).mean()
-                judge.joined |= bool(own_sum > max(0.02 * amplitude**2, 10 * np.square(strays[index]).mean()))
-                yield from check.check(look, cycles[index], strays[index], should_balance=not faulty)
+            sound = not self._open and not any(judge.idle for judge in self._judges)
+            self._sound_amplitude = look.cycle.amplitude if sound else self._sound_amplitude
+            alternating = cycles - mean(cycles, -1)[..., None]
+            strays, amplitudes = stray_current(alternating), amplitude(alternating, (1, 2)).tolist()
+            for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
+                if amplitudes[index] > IDLE_SET * look.cycle.amplitude > IDLE_SET * FAINT * look.highest:
+                    own_sum = power(alternating[index].sum(axis=0))
+                    judge.joined |= bool(
+                        own_sum > 0.02 * amplitudes[index] ** 2 and own_sum > 10 * power(strays[index])
+                    )
+                    yield from check.check(look, cycles[index], strays[index], should_balance=sound)
+        for judge, check, cycle in zip(self._judges, self._checks, cycles, strict=True):
             if not check.probe_trouble:
-                judge.note_conduction(look, cycles[index], self._usual)
+                judge.note_conduction(look, cycle, self._sound_amplitude)
 
     def _keep(self, finding: Finding) -> Finding:
         """Put the finding's times on the sample grid and remember it."""

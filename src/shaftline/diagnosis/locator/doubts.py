@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from shaftline.diagnosis.locator.lasting import Lasting
+from shaftline.diagnosis.locator.levels import amplitude, mean, power
 from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE, Look
 from shaftline.findings import Finding, Status
 from shaftline.recording import Floats
@@ -36,10 +37,10 @@ class SetCheck:
 
     def check(self, look: Look, cycle: Floats, stray: Floats, *, should_balance: bool) -> Iterator[Finding]:
         """`cycle` is the set's last one, and `stray` is its sum without the mean."""
-        direct = cycle.mean(axis=1)
+        direct = mean(cycle, 1)
         currents = cycle - direct[:, None]
-        rms = np.sqrt(np.square(currents).mean(axis=1))
-        stray_share = math.sqrt(np.square(stray).mean() / np.square(rms).mean())
+        rms = np.sqrt(power(currents, 1))
+        stray_share = math.sqrt(power(stray) / power(rms))
         self._alive |= rms > FLAT * rms.max()
         self.probe_trouble = self._find_bad_probe(currents, rms, stray, stray_share)
         yield from self._probe.findings(f"probes {self._phases}", self.probe_trouble, look)
@@ -76,8 +77,8 @@ class SetCheck:
                     f"Sensor problem: the probe on phase {self._phases[rms.argmin()]} reads nothing, yet the other two "
                     "currents do not cancel. Check that probe, or leave it out with --channels."
                 )
-            if_reversed = np.square(stray - 2 * currents).mean(axis=1)
-            if if_reversed.min() < 0.1 * np.square(stray).mean():
+            if_reversed = power(stray - 2 * currents, 1)
+            if if_reversed.min() < 0.1 * power(stray):
                 return (
                     f"Sensor problem: the probe on phase {self._phases[if_reversed.argmin()]} is reversed against the "
                     "other two. Turn it round, or invert it with a minus in --channels."
@@ -103,7 +104,7 @@ class SetCheck:
         return None
 
     def _find_offset(self, direct: Floats, rms: Floats) -> str | None:
-        share = np.abs(direct) / (math.sqrt(2) * rms.mean())
+        share = np.abs(direct) / (math.sqrt(2) * mean(rms))
         if share.max() <= MOST_DIRECT:
             return None
         return (
@@ -126,9 +127,9 @@ class TripCheck:
             self._tripped = True
             yield trip
         elif look.cycle and (look.cycle.steady or not self._tripped):
-            amplitude, cycles = look.cycle.amplitude, (look.time_s - self._usual_at_s) / look.period_s
-            kept = math.exp(-cycles / (RISE_CYCLES if amplitude > self._usual else FALL_CYCLES))
-            self._usual = amplitude + kept * (self._usual - amplitude)
+            level, cycles = look.cycle.amplitude, (look.time_s - self._usual_at_s) / look.period_s
+            kept = math.exp(-cycles / (RISE_CYCLES if level > self._usual else FALL_CYCLES))
+            self._usual = level + kept * (self._usual - level)
             self._usual_at_s = look.time_s
             if self._tripped:
                 self._tripped = False
@@ -143,7 +144,7 @@ class TripCheck:
                     "The currents end up large and irregular, with no cycle to follow. "
                     "Likely causes: an open switch, or a controller that has lost the rotor."
                 )
-            rms = np.sqrt(np.square(currents).mean(axis=1))
+            rms = np.sqrt(power(currents, 1))
             if rms.max() > 0.95 * self._usual > 0 and rms.min() < FLAT * rms.max():
                 return (
                     "The drive ends up standing under more than its running current, with none in one phase. "
@@ -155,13 +156,13 @@ class TripCheck:
         if look.cycle or not self._usual:
             return None
         currents = look.currents.reshape(-1, look.currents.shape[-1])
-        magnitude = np.sqrt(2 * np.square(currents).mean(axis=0))
+        magnitude = amplitude(currents, 0)
         peak, quarter_cycle = magnitude.max(), POINTS_PER_CYCLE // 4
         if peak < SURGE * self._usual or magnitude[-2 * quarter_cycle :].mean() > 0.25 * self._usual:
             return None
         fell_at = int(np.flatnonzero(magnitude > 0.6 * peak)[-1])
         before = slice(max(fell_at - quarter_cycle, 0), fell_at + 1)
-        steps = np.sqrt(2 * np.square(np.diff(currents[:, before])).mean(axis=0))
+        steps = amplitude(np.diff(currents[:, before]), 0)
         turned = len(steps) and np.median(steps) > 0.6 * math.tau / POINTS_PER_CYCLE * magnitude[before].mean()
         if not turned or magnitude[fell_at + quarter_cycle :].max(initial=0) > 0.3 * peak:
             return None  # it faded, or it had stopped turning: a stop under control

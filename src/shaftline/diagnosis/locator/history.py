@@ -7,10 +7,10 @@ import numpy as np
 from shaftline.recording import Floats, Header
 from shaftline.windings import PHASES
 
-HIGHEST_RATE_HZ = 100e3  # a faster source is averaged down to this
+ENOUGH_RATE_HZ = 48e3  # 16 steps a cycle at 3 kHz; a faster source is averaged down toward it
 LONGEST_CYCLE_S = 2.0
 CYCLES_KEPT = 3
-LARGEST_APPEND = 1 << 14
+LARGEST_APPEND = 1 << 15
 
 
 class History:
@@ -20,7 +20,7 @@ class History:
         self._columns = [PHASES.index(name) for name in header.names]
         self._phases = 3 if max(self._columns) < 3 else 6
         self._derived = [column for column in range(self._phases) if column not in self._columns]
-        self._stride = math.ceil(header.rate_hz / HIGHEST_RATE_HZ)
+        self._stride = max(int(header.rate_hz // ENOUGH_RATE_HZ), 1)
         self._start_s, self._rate_hz = start_s, header.rate_hz
         self.step_s = self._stride / header.rate_hz
         self.longest_cycle = max(LONGEST_CYCLE_S / self.step_s, 1000)

@@ -32,6 +32,8 @@ WAKING_CYCLES = 3.0  # until a switch that was idle has left no trace in the win
 CONFIRMING_CYCLES = 1.0  # a switch that has shown as open for less than this is withdrawn if it conducts again
 EITHER = " or "
 
+_SIDES = np.array([[1.0], [-1.0]])
+
 
 @dataclass
 class _Charge:
@@ -74,11 +76,12 @@ class SetJudge:
 
     def note_conduction(self, look: Look, cycle: Floats, amplitude: float) -> None:
         """`cycle` is the set's last one."""
-        own_currents = (cycle[:, None, ::-1] * [[1], [-1]]).reshape(6, -1)  # the latest first
-        for switch, current in zip(self.switches, own_currents, strict=True):
-            trusted = look.cycle and -math.inf < self.log_odds[switch] < SOUND and switch not in self.open
-            carrying = current > (CONDUCTING_IF_SOUND if trusted else CONDUCTING) * amplitude
-            if carrying[age := int(carrying.argmax())]:
+        own_currents = (cycle[:, None, ::-1] * _SIDES).reshape(6, -1)  # the latest first
+        trusted = [look.cycle and -math.inf < odds < SOUND and s not in self.open for s, odds in self.log_odds.items()]
+        least = np.array([(CONDUCTING_IF_SOUND if sound else CONDUCTING) * amplitude for sound in trusted])
+        carrying = own_currents > least[:, None]
+        for switch, points, age in zip(self.switches, carrying, carrying.argmax(axis=1).tolist(), strict=True):
+            if points[age]:
                 self.conducted_s[switch] = look.time_s - (age + 1) / POINTS_PER_CYCLE * look.period_s
 
     def judge(

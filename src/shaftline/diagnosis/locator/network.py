@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
+from shaftline.diagnosis.locator.levels import amplitude
 from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE
 from shaftline.models.runtime import Graph
 from shaftline.recording import Floats
@@ -27,15 +28,17 @@ VIEW_SWITCHES = np.array(
 def stray_current(currents: Floats) -> Floats:
     """Each set's sum, (sets, points); or the sum of both where that is less, as it is with joined neutrals."""
     each = currents.sum(axis=1)
-    both = each.sum(axis=0)
-    return np.where(np.square(both).sum() < np.square(each).sum(axis=1, keepdims=True), both, each)
+    if len(each) == 1:
+        return each
+    both = each[0] + each[1]
+    return np.array([both if both @ both < own @ own else own for own in each])
 
 
 def windows(currents: Floats) -> NDArray[np.float32]:
     """The network's input for each set of a look, free of the drive's amplitude."""
     now, before = currents[..., -WINDOW_POINTS:], currents[..., :-POINTS_PER_CYCLE]
-    amplitude = np.sqrt(2 * np.square(currents).mean(axis=(1, 2), keepdims=True))
-    scale = np.maximum(amplitude, 0.2 * amplitude.max() + 1e-300)  # an idle set's noise stays small
+    levels = amplitude(currents, (1, 2))[:, None, None]
+    scale = np.maximum(levels, 0.2 * levels.max() + 1e-300)  # an idle set's noise stays small
     stacked = np.concatenate([now, before, stray_current(currents)[:, None, -WINDOW_POINTS:]], axis=1)
     return np.arcsinh(2 * stacked / scale).astype(np.float32)  # the evidence lies near zero current
 

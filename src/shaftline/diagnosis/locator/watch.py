@@ -13,6 +13,7 @@ import numpy as np
 
 from shaftline.diagnosis.locator.cycle import SHORTEST_CYCLE, Cycle, find_cycle, follow_cycle
 from shaftline.diagnosis.locator.history import LARGEST_APPEND, History
+from shaftline.diagnosis.locator.levels import power
 from shaftline.recording import Floats, Header
 
 POINTS_PER_CYCLE = 32
@@ -43,7 +44,8 @@ class Look:
     checkpoint: bool
     cycle: Cycle | None  # at a checkpoint, if the drive was seen to turn
     settled: bool  # it had been running steadily until less than a cycle ago
-    light: bool  # its current is small beside the highest that it has held
+    highest: float  # the highest amplitude that it has held
+    light: bool  # its current is small beside that
 
     @property
     def frozen(self) -> bool:
@@ -55,11 +57,11 @@ class Look:
 class Watcher:
     """Turns one unbroken stretch of samples into looks, which depend on no later sample."""
 
-    def __init__(self, header: Header, start_s: float) -> None:
+    def __init__(self, header: Header, start_s: float, *, highest: float = 0.0) -> None:
         self._history = History(header, start_s)
         self._cycle: Cycle | None = None  # the latest found, while it is followed or held
         self._seen_at = 0.0  # when it was found
-        self._highest = 0.0
+        self.highest = highest  # the amplitude of steady running
         self._at = float(SHORTEST_CYCLE + 3)  # the last checkpoint, or the next search
         self._span = self._screened = 0  # points from the last checkpoint to the next, and those screened so far
         self._calm = False  # steady at the last checkpoint, and unchanged since
@@ -77,14 +79,14 @@ class Watcher:
                 yield from self._checkpoint()
 
     def _checkpoint(self) -> Iterator[Look]:
-        history, last, floor = self._history, self._cycle, FLOOR * self._highest
+        history, last, floor = self._history, self._cycle, FLOOR * self.highest
         found = follow_cycle(history, self._at, last.period, floor=floor) if last else None
         found = found or find_cycle(history, self._at, floor=floor)
         unseen = self._at - max(self._seen_at, self._upset_at)  # the screen saw the cycle go on until it was upset
         if found:
             self._cycle, self._seen_at = found, self._at
             self._span = min(self._span * 7 // 4, LONGEST_SPAN) if self._calm and found.steady else SHORT_SPAN
-            self._highest = max(self._highest, found.amplitude * found.steady)
+            self.highest = max(self.highest, found.amplitude * found.steady)
         elif last and unseen < HELD_CYCLES * last.period:
             self._span = LOST_SPAN
         else:
@@ -108,7 +110,7 @@ class Watcher:
 
         if self._calm:
             difference = now - before
-            departure = np.square((difference[1:] + difference[:-1]) / 2).mean(axis=1)  # as coarse as the mismatch
+            departure = power(difference[1:] + difference[:-1], 1) / 4  # as coarse as the mismatch
             recent = (departure[:-4] + departure[2:-2] + departure[4:]) / 3
             changed = np.flatnonzero(recent > 6 * cycle.mismatch + LEAST_CHANGE)
             if len(changed):
@@ -128,7 +130,6 @@ class Watcher:
         currents = self._history.means(end + period * _LOOK_EDGES).T.reshape(-1, 3, LOOK_POINTS)
         calm_until = end if self._calm else min(end, self._upset_at)
         settled = end < calm_until + period and calm_until > self._calm_from + SETTLING_CYCLES * period
-        light = self._cycle is not None and self._cycle.amplitude < LIGHT * self._highest
-        return Look(
-            currents, self._history.time_s(end), period * self._history.step_s, checkpoint, cycle, settled, light
-        )
+        light = self._cycle is not None and self._cycle.amplitude < LIGHT * self.highest
+        time_s, period_s = self._history.time_s(end), period * self._history.step_s
+        return Look(currents, time_s, period_s, checkpoint, cycle, settled, self.highest, light)
