@@ -108,8 +108,8 @@ def alarm(condition, asset="port", at_s=1.0, **more):
 
 
 @contextmanager
-def command(*arguments, prefix=(), **options):
-    line = [*prefix, sys.executable, "-m", "shaftline", *map(str, arguments)]
+def command(*arguments, start=("-m", "shaftline"), **options):
+    line = [sys.executable, *start, *map(str, arguments)]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as process:
         watchdog = threading.Timer(PATIENCE_S, process.kill)
         watchdog.start()

@@ -39,6 +39,16 @@ def test_changes_arrive_in_order_and_a_latecomer_gets_the_state(faulty_drive, tm
         assert story(early.objects("shaftline/vessel/alarms")) == [("A+", "raised"), ("A+", "acknowledged")]
 
 
+def test_the_state_of_an_asset_that_has_left_the_settings_is_not_retained(sound_drive, tmp_path):
+    with Broker(tmp_path) as broker:
+        for name in ("old", "new"):
+            played(vessel_of(sound_drive, mqtt=to(broker), drives={name: {"source": "in"}}))
+        with Subscriber(broker) as late:
+            with running(vessel_of(sound_drive, name="other", mqtt=to(broker))):
+                wait_for(lambda: late.texts("other/status"))  # so every retained message has come
+            assert (len(late.texts("new/state")), late.texts("old/state")) == (1, [])
+
+
 def test_alarms_raised_while_the_broker_is_away_arrive_when_it_returns(sound_drive, tmp_path):
     broker = Broker(tmp_path)
     with running(vessel_of(sound_drive, mqtt=to(broker))) as monitor:

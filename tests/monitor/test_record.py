@@ -9,9 +9,9 @@ from monitor.harness import raw, sample_server, tcp_source, vessel_of
 import shaftline
 from shaftline import ShaftlineError, files
 from shaftline.datasets import read_dataset
+from shaftline.errors import ShaftlineWarning
 from shaftline.monitor import Vessel
 from shaftline.monitor.recorder import record
-from shaftline.monitor.sources.played import Given
 
 
 def test_recordings_add_up_to_a_data_set_with_their_very_samples(sound_drive, faulty_drive, tmp_path):
@@ -25,7 +25,7 @@ def test_recordings_add_up_to_a_data_set_with_their_very_samples(sound_drive, fa
 
 
 def test_several_sources_are_the_sensors_of_one_recording(breaking_thruster, tmp_path):
-    sources = {name: Given(given=files.open_source(breaking_thruster, channels=name)) for name in ("current", "sound")}
+    sources = {name: files.open_source(breaking_thruster, channels=name) for name in ("current", "sound")}
     record(Vessel(sources=sources), tmp_path, label="healthy", duration_s=1)
     [example] = read_dataset(tmp_path).examples
     assert list(example.origins) == ["current", "sound"]
@@ -52,6 +52,20 @@ def test_a_source_that_fails_is_an_error_and_what_came_is_saved(sound_drive, tmp
         with pytest.raises(ShaftlineError, match="closed the connection; the samples before that are saved"):
             record(vessel_of(tcp_source(server.getsockname()[1])), tmp_path, label="healthy", duration_s=1)
     assert shaftline.read(read_dataset(tmp_path).examples[0].origins[""]).duration_s == 0.2
+
+
+def test_a_recording_with_a_gap_is_not_lost_to_a_format_that_cannot_mark_one(mended_drive, tmp_path):
+    with pytest.warns(ShaftlineWarning, match="saved as .npz"):
+        [path] = record(vessel_of(mended_drive), tmp_path, label="healthy", duration_s=5, suffix=".wav")
+    assert read_dataset(tmp_path).examples[0].name == path.name
+    with pytest.warns(ShaftlineWarning, match="1 gap"):
+        assert np.array_equal(shaftline.read(path).samples, mended_drive.samples)
+
+
+def test_a_place_that_cannot_take_the_recording_is_refused_before_it_is_made(tmp_path):
+    (tmp_path / "taken").touch()
+    with sample_server() as mute, pytest.raises(ShaftlineError, match="taken: is no folder"):
+        record(vessel_of(tcp_source(mute.getsockname()[1])), tmp_path / "taken" / "pool", label="healthy", duration_s=1)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 """A mistake in the settings is named with its key before anything starts."""
 
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
-from monitor.harness import sample_server
+from monitor.harness import command, free_port, sample_server
 
-from shaftline import ShaftlineError
-from shaftline.monitor import Monitor, Vessel, read_vessel
+from shaftline import ShaftlineError, files
+from shaftline.monitor import Monitor, read_vessel
 from shaftline.monitor.settings import MqttSettings
 
 SOURCE = '[sources.daq]\nkind = "stdin"\nformat = "int16"\nrate_hz = 5000\nchannels = ["ia", "ib", "ic"]\n'
@@ -39,6 +38,8 @@ def checked(tmp_path, text, encoding="utf-8"):
         (DRIVE + '[dashboard]\nhost = "0.0.0.0"', "dashboard: token must be 16 or more"),
         (DRIVE + '[mavlink]\nendpoint = "/dev/ttyS0"', "mavlink: endpoint must be udpin"),
         (DRIVE + '[mqtt]\nhost = "localhost"\nport = 1\nca_file = "ship.toml"', "mqtt: ca_file.* give PEM files"),
+        (DRIVE + '[mqtt]\nhost = "mqtt://localhost"', "mqtt.host: must be a name or an address alone"),
+        (DRIVE + '[dashboard]\nhost = "localhost:8000"', "dashboard.host: .* any port under port"),
         (DRIVE + "[history]\nbudget_mb = 1", "history.budget_mb"),
         (DRIVE + '[history]\nfolder = "ship.toml"', "history.folder: .* cannot be opened"),
         (DRIVE + "[mqt]", "mqt is not a setting"),
@@ -72,20 +73,69 @@ def test_settings_may_be_typed_in_any_case_and_saved_by_notepad(tmp_path):
     assert (tmp_path / "ship-history" / "alarms.sqlite").exists()
 
 
+@pytest.mark.parametrize("channels", ["3", '"3"', '"CH1, CH2, CH3,"', '"CH1; CH2; CH3"'])
+@pytest.mark.parametrize("chosen", ["[3, 1]", "{A = 3, B = 1}"])
+def test_channels_may_be_counted_listed_and_chosen_as_people_type_them(tmp_path, channels, chosen):
+    text = DRIVE.replace('["ia", "ib", "ic"]', channels) + f"channels = {chosen}\n[dashboard]\nenabled = false"
+    monitor = checked(tmp_path, text)
+    assert monitor.vessel.sources["daq"].channels == ("CH1", "CH2", "CH3")
+    assert monitor.assets["port"].tapes[0].header.names == ("A", "B")
+
+
 def test_a_password_is_never_shown_nor_sent_bare_over_a_network_unasked():
     settings = MqttSettings(host="broker.example", username="crew", password=20417)
     assert (settings.encrypted, settings.password, "20417" in repr(settings)) == (True, "20417", False)
     assert not settings.changed({"tls": False}).encrypted
 
 
-def test_the_settings_in_the_docs_are_toml_with_known_tables():
-    pages = (Path(__file__).parents[2] / "docs").glob("monitor*.md")
-    examples = [
-        tomllib.loads(text) for page in pages for text in re.findall(r"```toml\n(.*?)```", page.read_text(), re.S)
-    ]
-    assert examples
-    for example in examples:
-        try:
-            Vessel.checked({"sources": {}, **example})
-        except ShaftlineError as error:  # their files and devices are not here
-            assert "is not a setting" not in str(error)
+DOCUMENTED = [
+    pytest.param(text, id=f"{page.stem}-{number}")
+    for page in sorted((Path(__file__).parents[2] / "docs").glob("monitor*.md"))
+    for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.S))
+]
+
+
+@pytest.mark.parametrize("text", DOCUMENTED)
+def test_the_settings_in_the_docs_are_valid(tmp_path, text):
+    """Nothing is opened: their devices and hosts are not here. An example of one table is given a source."""
+    for name in re.findall(r'^(?:\w*model|\w*file) = "(.*?)"', text, re.M):
+        (tmp_path / name).touch()
+    (tmp_path / "ship.toml").write_text(text if "[sources." in text else f"{text}\n{SOURCE}")
+    assert read_vessel(tmp_path / "ship.toml").sources
+
+
+LOG_SOCKETS = """
+import sys
+from shaftline.cli import main
+
+def log(event, arguments):
+    if event.startswith("socket.") and event != "socket.__new__":
+        print("SOCKET", event, arguments[-1], file=sys.stderr, flush=True)
+
+sys.addaudithook(log)
+main()
+"""
+
+
+def sockets_of(pid):
+    """Local addresses, as the kernel has them: this also sees what a library opens from compiled code."""
+    held = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir() if link.exists()}
+    tables = [table for kind in ("tcp", "udp", "raw") for table in Path(f"/proc/{pid}/net").glob(f"{kind}*")]
+    rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
+    return [row[1] for row in rows if f"socket:[{row[9]}]" in held]
+
+
+def test_by_default_the_only_socket_is_the_dashboards_on_loopback(breaking_thruster, thruster_model, tmp_path):
+    files.write(breaking_thruster, tmp_path / "bow.npz")
+    (tmp_path / "ship.toml").write_text(
+        'sources.bow = {kind = "replay", file = "bow.npz", repeat = 0}\n'
+        f'thrusters.bow = {{source = "bow", model = "{thruster_model}"}}\n'
+        'sources.port = {kind = "simulator", machine = "drive"}\ndrives.port.source = "port"'
+    )
+    arguments = ["monitor", tmp_path / "ship.toml", "--fast", "--port", port := free_port()]
+    with command(*arguments, start=["-c", LOG_SOCKETS]) as process:
+        assert b"RAISED" in process.stdout.readline()
+        assert sockets_of(process.pid) == [f"0100007F:{port:04X}"]
+        process.terminate()
+        logged = [line for line in process.communicate()[1].decode().splitlines() if line.startswith("SOCKET")]
+    assert logged == [f"SOCKET socket.bind ('127.0.0.1', {port})"]

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import time
+from contextlib import closing
 from threading import Event
 from types import SimpleNamespace
 from unittest import mock
@@ -33,9 +34,13 @@ from monitor.harness import (
 
 import shaftline
 from shaftline import files
+from shaftline.monitor import Monitor
 from shaftline.monitor.assets.listener import Listener
 from shaftline.monitor.feed import Delivery, Feed
+from shaftline.monitor.intake import FILE_BACKLOG, Intake
 from shaftline.monitor.sources.base import Session
+from shaftline.monitor.sources.folder import Folder
+from shaftline.monitor.sources.played import Given
 from shaftline.monitor.sources.raw import StandardInput, TcpStream
 from shaftline.recording import Block
 
@@ -58,6 +63,45 @@ def test_raw_samples_come_out_the_same_however_the_bytes_are_cut(sizes, number_f
     source = StandardInput(rate_hz=1000, channels=3, format=number_format, byte_order=byte_order, scale=(1, 2, -1))
     blocks = source._blocks(Session("in", Event()), lambda size: next(pieces))
     assert np.array_equal(np.hstack([block.samples for block in blocks]), samples * [[1], [2], [-1]])
+
+
+@given(st.integers(1, 100_000), st.lists(st.sampled_from([0, 0.1, 0.256, 1 / 3, 1, 2.5]), min_size=1, max_size=3))
+def test_a_block_is_long_only_if_every_window_ends_with_one(rate_hz, windows_s):
+    size = Given(given=None).block_samples(Session("in", Event(), windows_s=windows_s), rate_hz)
+    if size > np.ceil(0.02 * rate_hz):
+        assert size <= 0.25 * rate_hz
+        assert all(w and round(w * rate_hz, 6) % size == 0 for w in windows_s)
+
+
+def test_a_played_thrusters_blocks_end_with_its_windows_however_the_file_is_read(breaking_thruster):
+    session = Session("in", Event(), windows_s=[1])
+    with mock.patch("time.sleep"):
+        news = list(Feed(Given(given=InBlocks(breaking_thruster, 50_000)), session, fast=False).news())
+    ends = [round(delivery.end_s * 12800) for delivery in news[:-1]]
+    assert ends == sorted([*range(3200, 128_001, 3200), 50_000, 100_000])
+
+
+def test_a_thrusters_alarm_waits_for_no_sample_after_the_deciding_one(breaking_thruster, thruster_model):
+    [finding] = shaftline.diagnose(breaking_thruster, thruster_model).findings
+    data = raw(breaking_thruster.samples[:, : round(finding.detected_s * 12800) + 1])
+    with sample_server() as server:
+        source = tcp_source(server.getsockname()[1], rate_hz=12800, channels=["current", "sound"])
+        vessel = vessel_of(source, thrusters={"bow": {"source": "in", "model": thruster_model}})
+        with running(vessel) as monitor, server.accept()[0] as link:
+            for first in range(0, len(data), 7001):
+                link.sendall(data[first : first + 7001])
+            wait_for_story(monitor, ("fully-broken", "raised"))
+
+
+def test_a_thruster_whose_samples_make_no_more_windows_does_not_stay_healthy(breaking_thruster, thruster_model):
+    sound = breaking_thruster.samples[:, : 3 * 12800]
+    with Monitor(vessel_of(breaking_thruster, thrusters={"bow": {"source": "in", "model": thruster_model}})) as monitor:
+        states = []
+        for at_s, samples in [(0, sound), *((3 + k, sound[:, :6400]) for k in range(30))]:
+            end_s = at_s + samples.shape[1] / 12800
+            monitor.assets["bow"].take(0, Delivery(breaking_thruster.header, Block(samples, at_s, True), end_s, end_s))
+            states.append(state_of(monitor, "bow"))
+    assert (states[0], states[-1]) == ("healthy", "undetermined")
 
 
 def test_standard_input_gives_the_alarm_of_diagnose_and_its_closing_is_another(faulty_drive, tmp_path):
@@ -176,6 +220,46 @@ def test_dropped_files_are_judged_once_even_across_a_restart(mended_drive, fault
         wait_for_story(monitor, ("A+", "raised"), ("A+", "cleared"), ("A+", "raised"))
         assert monitor.board.standing[0].evidence["source"].endswith("second.npz")
         assert monitor.board.announced == 3
+
+
+def test_a_silence_within_a_dropped_file_is_an_alarm(sound_drive, tmp_path):
+    vessel, sound = folder_vessel(tmp_path), sound_drive.samples
+    samples = np.hstack([sound, np.zeros((6, 15000)), sound])
+    files.write(shaftline.Recording(samples, rate_hz=5000, channels=sound_drive.channels), tmp_path / "drop" / "a.npz")
+    with running(vessel) as monitor:
+        wait_for_story(monitor, ("source silent", "raised"), ("source silent", "cleared"))
+
+
+def test_a_dropped_file_is_read_no_further_ahead_than_it_is_judged(sound_drive, tmp_path):
+    files.write(sound_drive, tmp_path / "long.npz")
+    stop = Event()
+    feed = Feed(Folder(folder=tmp_path, settle_s=0.05), Session("in", stop), fast=False)
+    with closing(Intake([feed], stop)):
+        wait_for(lambda: feed.elapsed_s > 0.5 * FILE_BACKLOG)
+        time.sleep(0.05)
+        assert feed.elapsed_s == 0.5 * (FILE_BACKLOG + 1) < sound_drive.duration_s
+
+
+def test_files_are_not_judged_again_after_their_share_was_unmounted(sound_drive, tmp_path):
+    for name in ("old", "new"):
+        files.write(sound_drive, tmp_path / name / f"{name}.npz")
+    (tmp_path / "empty").mkdir()
+    (share := tmp_path / "share").symlink_to(tmp_path / "old")
+
+    def mount(name):
+        share.unlink()
+        share.symlink_to(tmp_path / name)
+
+    def come_back():
+        mount("old")
+        (tmp_path / "new" / "new.npz").rename(share / "new.npz")
+
+    steps = iter([lambda: None, lambda: mount("empty"), come_back, lambda: None, (stop := Event()).set])
+    stop.wait = lambda rest_s: time.sleep(0.06) or next(steps)()
+    read = [
+        item.name for item in Folder(folder=share, settle_s=0.05).stream(Session("in", stop)) if hasattr(item, "name")
+    ]
+    assert read == [str(share / "old.npz"), str(share / "new.npz")]
 
 
 @pytest.mark.parametrize("text", ["not a recording", "time,depth\n0,1\n1,2\n2,3\n"])

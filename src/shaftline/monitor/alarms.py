@@ -1,6 +1,6 @@
 """An alarm, and a change to one."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -41,7 +41,7 @@ class Alarm:
         return self.active or self.acknowledged_at is None
 
     def to_dict(self) -> dict[str, Any]:
-        return {**asdict(self), "active": self.active, "standing": self.standing}
+        return {**vars(self), "active": self.active, "standing": self.standing}
 
 
 Change = dict[str, Any]  # as `monitor --json` prints it; `change` numbers them without a gap

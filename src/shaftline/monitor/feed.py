@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from shaftline.models.windows import LARGEST
 from shaftline.monitor.sources.base import Bookmark, Input, Mishap, Session, Trouble
 from shaftline.recording import Block, Header
 
-FAST_BLOCK_S = 0.5
+# A file comes in long blocks, which would hide a silence and hold up other sources. Each is cut to the longer of:
+PIECE_S, PIECE_SAMPLES = 0.5, 100
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
 DRIFT = 1e-3  # by how much a source's clock may run slow
 
@@ -36,6 +38,17 @@ News = Delivery | Trouble | Bookmark | Ended
 def alike(first: Header, second: Header) -> bool:
     """Rates that were read off two files' time columns differ in their last digits."""
     return first is second or (first.channels == second.channels and abs(first.rate_hz / second.rate_hz - 1) < 1e-3)
+
+
+def _cut(whole: Block, rate_hz: float, size: int, filled: int = 0) -> Iterator[Block]:
+    """The first piece makes up what `filled` samples lack of `size`."""
+    length = whole.samples.shape[1]
+    for first, last in pairwise([0, *range(size - filled, length, size), length]):
+        yield Block(whole.samples[:, first:last], whole.start_s + first / rate_hz, whole.after_gap and first == 0)
+
+
+def _piece_samples(rate_hz: float) -> int:
+    return max(math.ceil(PIECE_S * rate_hz), PIECE_SAMPLES)
 
 
 class Feed:
@@ -98,16 +111,15 @@ class Feed:
             self._waiting_since = time.monotonic()
 
     def _play(self, header: Header, whole: Block) -> Iterator[News]:
-        rate_hz, length = header.rate_hz, whole.samples.shape[1]
-        size = math.ceil(FAST_BLOCK_S * rate_hz) if self.fast else self.settings.block_samples(self._session, rate_hz)
-        broken = whole.after_gap or (self._broken and self._end_s is not None)
+        rate_hz = header.rate_hz
+        size = _piece_samples(rate_hz) if self.fast else self.settings.block_samples(self._session, rate_hz)
         if self._end_s is None or whole.after_gap:  # a gap is not waited out
             self._origin = time.monotonic() - whole.start_s
-        filled = 0 if broken else self._filled
-        self._filled = (filled + length) % size
-        for first, last in pairwise([0, *range(size - filled, length, size), length]):
-            block = Block(whole.samples[:, first:last], whole.start_s + first / rate_hz, broken and first == 0)
-            end_s = block.start_s + (last - first) / rate_hz
+        if whole.after_gap or (self._broken and self._end_s is not None):
+            whole, self._filled = replace(whole, after_gap=True), 0
+        filled, self._filled = self._filled, (self._filled + whole.samples.shape[1]) % size
+        for block in _cut(whole, rate_hz, size, filled):
+            end_s = block.start_s + block.samples.shape[1] / rate_hz
             late_s = time.monotonic() - self._origin - end_s
             if self.fast or late_s > self.settings.stall_s:
                 self._origin += late_s
@@ -117,7 +129,7 @@ class Feed:
                 time.sleep(-late_s)
             if self._session.stop.is_set():
                 return
-            yield self._deliver(header, block, end_s)
+            yield self._deliver(header, block)
 
     def _place(self, header: Header, block: Block, waited_s: float) -> Iterator[News]:
         now, duration_s = time.monotonic(), block.samples.shape[1] / header.rate_hz
@@ -132,13 +144,15 @@ class Feed:
             self._origin = math.inf
         # No sample arrives before it is taken, so the promptest block so far tells when the others were.
         self._origin = min(self._origin + DRIFT * duration_s, now - start_s - duration_s)
-        yield self._deliver(header, Block(block.samples, start_s, after_gap), start_s + duration_s)
+        for piece in _cut(Block(block.samples, start_s, after_gap), header.rate_hz, _piece_samples(header.rate_hz)):
+            yield self._deliver(header, piece)
 
     def _behind(self) -> Trouble:
         reason = f"samples fell {self.settings.stall_s:g} s behind the clock; check the rate and the computer's load"
         return Trouble(Mishap.OVERRUN, reason)
 
-    def _deliver(self, header: Header, block: Block, end_s: float) -> Delivery:
+    def _deliver(self, header: Header, block: Block) -> Delivery:
+        end_s = block.start_s + block.samples.shape[1] / header.rate_hz
         self._end_s, self._broken = end_s, False
         self.elapsed_s += end_s - block.start_s
         return Delivery(header, block, end_s, self._origin + end_s)

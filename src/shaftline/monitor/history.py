@@ -104,7 +104,7 @@ class History:
             self._db.executemany(
                 "insert into alarms values (?, ?, ?) "
                 "on conflict (id) do update set standing = excluded.standing, alarm = excluded.alarm",
-                [(alarm.id, standing, json.dumps(asdict(alarm))) for alarm, standing in alarms],
+                [(alarm.id, standing, json.dumps(vars(alarm))) for alarm, standing in alarms],
             )
             rows = [(change["change"], change["id"], json.dumps(change)) for change in changes]
             self._db.executemany("insert or ignore into changes values (?, ?, ?)", rows)

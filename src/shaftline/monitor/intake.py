@@ -11,7 +11,7 @@ from shaftline.monitor.feed import Feed, News
 
 # Blocks that a source may have waiting to be judged. Beyond them it is made to wait, and its own buffer takes over.
 CLOCKED_BACKLOG = 64
-FILE_BACKLOG = 1  # a file's blocks are large and come as fast as they are read, and other sources wait behind them
+FILE_BACKLOG = 4  # a file's blocks come as fast as they are read, and other sources wait behind them
 CLOSING_S = 1.0
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +15,7 @@ from shaftline.channels import select
 from shaftline.datasets import read_dataset
 from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN
 from shaftline.datasets.reading import MANIFEST
-from shaftline.errors import InputError
+from shaftline.errors import InputError, ShaftlineWarning
 from shaftline.files.tables import csv_text
 from shaftline.monitor.assets.memory import Pieces
 from shaftline.monitor.feed import Delivery, Ended, Feed, alike
@@ -47,25 +48,27 @@ def record(
     """
     names = list(dict.fromkeys(name.lower() for name in sources)) or list(vessel.sources)
     _check(vessel, names, label, duration_s, channels, columns, suffix)
-    _rows_of(folder)  # a data set that cannot be added to is refused before the recording, not after
+    # A data set that cannot be added to is refused before the recording, not after.
+    nearest = next(filter(Path.exists, [folder, *folder.absolute().parents]))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{nearest}: is no folder, or may not be written; choose another with --out")
+    _rows_of(folder)
     recordings, trouble = _capture(vessel, names, duration_s, stopped)
     if len(recordings) < len(names):
         raise InputError(f"{trouble or 'stopped before the first sample'}; nothing was recorded")
     recordings = {name: Recording.from_source(select(one, channels)) for name, one in recordings.items()}
     now = datetime.now(UTC)
     stem = f"{now:%Y%m%d-%H%M%S}-{_plain(label)}-{os.urandom(2).hex()}"
-    rows = []
     for name, recording in recordings.items():
         if (recording.samples == recording.samples[:, :1]).all():
             raise InputError(f"sources.{name}: every sample is the same; check the sensor, and record again")
+    earlier, rows, paths = _rows_of(folder), [], []
+    for name, recording in recordings.items():
         sensor = {"sensor": name} if len(names) > 1 else {}
         origin = "simulated" if vessel.sources[name].kind == "simulator" else "recorded"
         marks = {"origin": origin, "recorded": f"{now:%Y-%m-%dT%H:%M:%SZ}", VERSION_COLUMN: FORMAT_VERSION}
-        file = "-".join([stem, *map(_plain, sensor.values())]) + suffix
-        rows.append({"file": file, "label": label.strip(), "recording": stem, **sensor, **columns, **marks})
-    earlier, paths = _rows_of(folder), [folder / str(row["file"]) for row in rows]
-    for recording, path in zip(recordings.values(), paths, strict=True):
-        files.write(recording, path)
+        paths.append(_save(recording, folder / ("-".join([stem, *map(_plain, sensor.values())]) + suffix)))
+        rows.append({"file": paths[-1].name, "label": label.strip(), "recording": stem, **sensor, **columns, **marks})
     manifest = folder / MANIFEST
     if manifest.exists() and (text := files.read_text(manifest)) != csv_text(earlier):
         write_text(folder / f"{MANIFEST}.{stem}.bak", text)  # a typed one may hold comments, which are not carried over
@@ -137,6 +140,18 @@ def _capture(
     finally:
         intake.close()
     return {name: Recording.from_source(taken[name]) for name in names if name in taken}, trouble
+
+
+def _save(recording: Recording, path: Path) -> Path:
+    """A run cannot be made again, so it is not lost for want of a format that holds its gaps or its channels."""
+    try:
+        files.write(recording, path)
+    except InputError:
+        if path.suffix == ".npz":
+            raise
+        warnings.warn(f"{path}: cannot hold this recording, so it is saved as .npz", ShaftlineWarning, stacklevel=3)
+        return _save(recording, path.with_suffix(".npz"))
+    return path
 
 
 def _rows_of(folder: Path) -> list[dict[str, str]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -105,9 +106,10 @@ class Drive(Sensed):
 def advise_ahead() -> None:
     """Work out the advice for each single switch, so that the likeliest alarms do not wait for it."""
     for switch in SWITCHES:
-        recover(switch)
+        _advice((switch,), "isolated")
 
 
+@lru_cache
 def _advice(open_switches: tuple[str, ...], neutrals: str) -> dict[str, Any]:
     advice = asdict(recover(open_switches, neutrals=neutrals))
     return {**advice, "strategies": [{**one, "means": STRATEGIES[one["name"]]} for one in advice["strategies"]]}

@@ -14,7 +14,11 @@ from shaftline.recording import Block, Header
 
 PROOF_WINDOWS = 10  # healthy ones in a row, before an alarm from an earlier run is taken to be over
 WARY_WINDOWS = 4  # a lone odd window does not change the state; a detector needs about this many to speak
+MISSED_WINDOWS = 10  # of samples that complete no window, before the last one no longer speaks for the asset
 MOST_SKEW_S = 1.0
+NO_WINDOW = Activity(
+    State.UNDETERMINED, "Samples come, but make no whole window: they are broken by gaps, or one source lags another."
+)
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Listener:
         self._asset, self._model, self._drifting = asset, model, drifting
         self._detector: ModelDetector | None = None
         self._sound = 0  # healthy windows in a row
+        self._unjudged_s = 0.0  # of samples since the last window
 
     def start(self, headers: Sequence[Header]) -> None:
         self._detector = ModelDetector(self._model, *headers)
@@ -56,13 +61,16 @@ class Listener:
 
     def skip(self, position: int) -> None:
         """A block of this source was not the asset's to judge."""
-        self._axes[position].skipped = True
+        self._axes[position].skipped, self._unjudged_s = True, 0.0
 
     def hear(self, delivery: Delivery, position: int) -> None:
         assert self._detector is not None
         self._asset.report(self._detector.feed(self._in_step(delivery, position), position))
         for window in self._detector.latest:
             self._note(window.state, window.health, delivery.end_s)
+        self._unjudged_s = 0.0 if self._detector.latest else self._unjudged_s + delivery.duration_s
+        if self._unjudged_s > MISSED_WINDOWS * self._model.card.window_s * len(self._axes):
+            self._asset.activity = NO_WINDOW
 
     def conclude(self, at_s: float) -> None:
         """A recording too short for a fault to last is still called faulty by `diagnose`, and so it is here."""

@@ -96,7 +96,7 @@ class Input(Settings):
 def _listed(value: object) -> object:
     """A wrong count would deal the samples out to the wrong channels."""
     if isinstance(value, str):
-        value = int(value) if value.strip().isdecimal() else [name for name in re.split("[,;]", value) if name.strip()]
+        value = int(value) if value.strip().isdecimal() else list(filter(None, re.split(r"\s*[,;]\s*", value.strip())))
     if isinstance(value, int) and 0 < value <= MOST_CHANNELS:
         return [f"CH{k + 1}" for k in range(value)]
     return value

@@ -1,5 +1,6 @@
 """Sound cards and NI-DAQmx devices."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from shaftline.errors import InputError, MissingExtraError
 from shaftline.monitor.fields import Lower
-from shaftline.monitor.sources.base import Mishap, Sampler, Session, Stream, Trouble
+from shaftline.monitor.sources.base import BLOCK_S, Mishap, Sampler, Session, Stream, Trouble
 from shaftline.optional import require
 from shaftline.recording import Header
 
@@ -34,12 +35,10 @@ class SoundCard(Sampler):
     def stream(self, session: Session) -> Stream:
         yield self.prepare(session.name)
         size = self.block_samples(session, self.rate_hz)
-        with _opened(self, size) as card:
+        with _opened(self) as card:
             while True:
                 frames, overflowed = card.read(size)
-                if overflowed:
-                    yield LOST
-                yield self.block(frames)
+                yield LOST if overflowed else self.block(frames)  # the jump may lie anywhere among these
 
 
 _opening = Lock()
@@ -47,7 +46,7 @@ _open_cards: set[object] = set()
 
 
 @contextmanager
-def _opened(settings: SoundCard, size: int) -> Iterator[Any]:
+def _opened(settings: SoundCard) -> Iterator[Any]:
     library = _sounddevice()
     with _opening:
         if not _open_cards:  # only a fresh PortAudio sees a card that was plugged in again, but it closes the others
@@ -58,7 +57,7 @@ def _opened(settings: SoundCard, size: int) -> Iterator[Any]:
             samplerate=settings.rate_hz,
             channels=len(settings.channels),
             dtype="float32",
-            blocksize=size,
+            blocksize=math.ceil(BLOCK_S * settings.rate_hz),
             latency=CARD_BUFFER_S,
         )
         _open_cards.add(card)
