@@ -184,10 +184,12 @@ def test_a_measured_set_is_scored_by_every_method_on_the_same_windows(tmp_path):
     for k, label in enumerate(["healthy", "bent"] * 2):
         (tmp_path / label).mkdir(exist_ok=True)
         soundfile.write(tmp_path / label / f"{k}.wav", recording(label, k, ["sound"]).samples[0] / 10, 512)
+    threads = torch.get_num_threads()
     table = measured_table(read_dataset(tmp_path), brief("cnn", epochs=3, batch=16), Workspace(tmp_path), seed=0)
     scores = {name: (row["recordings"], row["windows scored"]) for name, row in table.ours.items()}
     assert scores == dict.fromkeys(["cnn", "default", "minirocket"], (1, 24))
     assert "measured" in table.heading
+    assert torch.get_num_threads() == threads
 
 
 def test_options_follow_the_name_of_a_method():

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from shaftline.cli import app
 from shaftline.errors import InputError
 from shaftline.papers import published, rocket
+from shaftline.papers.propeller import PropellerExperiment
 
 pytest.importorskip("torch")
 
@@ -59,6 +60,13 @@ def test_the_inverter_paper_gives_its_tables_and_a_second_run_trains_nothing(tmp
 
     monkeypatch.delattr(learning, "learn")
     assert reproduce("inverter", tmp_path, *arguments)[0] == results
+
+
+def test_a_run_claims_the_papers_size_only_if_it_has_it():
+    assert "is of the paper's size" in PropellerExperiment(full=True).describe()
+    altered = PropellerExperiment(full=True, windows=20, options={"epochs": 1}).describe()
+    assert "another size" in altered
+    assert "epochs=1" in altered
 
 
 @pytest.mark.parametrize(

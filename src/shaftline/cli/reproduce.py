@@ -1,17 +1,20 @@
 """`shaftline reproduce`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shaftline.cli.options import Jobs, Seed
 from shaftline.errors import InputError
 
+if TYPE_CHECKING:
+    from shaftline.papers.reproduction import Reproduction
+
 app = typer.Typer(no_args_is_help=True, help="Reproduce a paper on simulated data, beside its own figures.")
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="For results.json and report.html. A second run resumes.")]
-Full = Annotated[bool, typer.Option("--full", help="The paper's size, which takes half an hour or more.")]
+Full = Annotated[bool, typer.Option("--full", help="The paper's size, which may take an hour.")]
 Windows = Annotated[int | None, typer.Option(metavar="N", help="Windows of each condition, for another size.")]
 Harder = Annotated[bool, typer.Option(help="Add the tests and the methods that the paper left out.")]
 Options = Annotated[
@@ -68,5 +71,5 @@ def _parsed(options: list[str] | None) -> dict[str, str]:
     return {name.strip().lower().replace("-", "_"): value.strip() for name, _, value in pairs}
 
 
-def _show(reproduction: Any, out: Path) -> None:
+def _show(reproduction: "Reproduction", out: Path) -> None:
     print(f"{reproduction.describe()}\n\nWrote {out / 'report.html'} and {out / 'results.json'}")

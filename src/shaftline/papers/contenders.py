@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -172,6 +172,10 @@ class MiniRocket(Contender):
 
     def judge(self, windows: Floats) -> Labels:
         return self.classifier.predict(self.prepare(windows))[:, None]
+
+
+def accuracies(contenders: Sequence[Contender], parts: Mapping[str, Part]) -> dict[str, dict[str, float]]:
+    return {one.name: {name: one.accuracy(part) for name, part in parts.items()} for one in contenders}
 
 
 def yardsticks(

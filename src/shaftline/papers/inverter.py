@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from shaftline.channels import phase_currents
 from shaftline.models.packets import block_means
 from shaftline.papers import published, rocket
-from shaftline.papers.contenders import Contender, Network, yardsticks
+from shaftline.papers.contenders import Contender, Network, accuracies, yardsticks
 from shaftline.papers.inverter_data import (
     FAULTS,
     LABELS,
@@ -79,10 +79,9 @@ def reproduce_inverter(out: Path, experiment: InverterExperiment, *, jobs: int |
     reproduction = Reproduction(
         paper=published.INVERTER_TITLE,
         split=split,
-        accuracy={contender.name: contender.accuracy(test) for contender in contenders},
         tables=tables,
         experiment=experiment,
-        networks=networks,
+        contenders=contenders,
         tests={"paper": test, **harder},
         facts={
             "confusion": {"labels": LABELS, "clean": clean, f"{lowest} dB": in_noise},
@@ -124,18 +123,17 @@ def _training(networks: Sequence[Network], test: Part) -> Table:
 
 
 def _in_noise(contenders: Sequence[Contender], test: Part, noisy: dict[int, Part]) -> Table:
-    parts = {"clean": test, **{f"{snr_db} dB": part for snr_db, part in noisy.items()}}
-    ours = {one.name: {name: one.accuracy(part) for name, part in parts.items()} for one in contenders}
+    ours = accuracies(contenders, {"clean": test, **{f"{snr_db} dB": part for snr_db, part in noisy.items()}})
     paper = {
         name: {"clean": published.INVERTER_3[name]["test accuracy"], **row}
         for name, row in published.INVERTER_4.items()
     }
-    notes = [
+    notes = (
         ranking(ours, paper, f"{min(noisy)} dB"),
         "White noise is added to the raw test currents. The coefficient sequences are averaged in blocks, which the "
         "paper does not speak of, and which takes out much of that noise.",
-    ]
-    return Table("Table 4. Accuracy in % under noise", ours, paper, tuple(notes))
+    )
+    return Table("Table 4. Accuracy in % under noise", ours, paper, notes)
 
 
 def _by_class(network: Network, noisy: dict[int, Part]) -> Table:
@@ -150,13 +148,12 @@ def _by_class(network: Network, noisy: dict[int, Part]) -> Table:
 
 
 def _harder(contenders: Sequence[Contender], harder: dict[str, Part]) -> Table:
-    ours = {one.name: {name: one.accuracy(part) for name, part in harder.items()} for one in contenders}
     notes = (
-        f"The same trained models, which saw 30-100 % torque and one speed. Only {NOISE_TRAINED} saw added noise. "
+        f"The same trained models, which saw 30-100 % torque and one speed. {NOISE_TRAINED} saw added noise too. "
         "A window that the default method declines to judge counts as wrong.",
-        *([] if rocket.installed() else [rocket.ABSENT]),
+        *rocket.notes(),
     )
-    return Table("Harder tests, accuracy in %", ours, notes=notes)
+    return Table("Harder tests, accuracy in %", accuracies(contenders, harder), notes=notes)
 
 
 def _confusion(network: Network, part: Part) -> list[list[int]]:

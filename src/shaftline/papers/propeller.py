@@ -11,7 +11,7 @@ from sklearn.manifold import TSNE
 
 from shaftline.datasets import read_dataset
 from shaftline.papers import published, rocket
-from shaftline.papers.contenders import Contender, EachSensorAlone, Network, yardsticks
+from shaftline.papers.contenders import Contender, EachSensorAlone, Network, accuracies, yardsticks
 from shaftline.papers.measured import measured_table
 from shaftline.papers.parts import Part
 from shaftline.papers.propeller_data import UNSEEN_PROPELLERS, UNSEEN_PWM_US, harder_parts, paper_parts
@@ -68,10 +68,9 @@ def reproduce_propeller(out: Path, experiment: PropellerExperiment, *, jobs: int
     reproduction = Reproduction(
         paper=published.PROPELLER_TITLE,
         split=split,
-        accuracy={contender.name: contender.accuracy(test) for contender in contenders},
         tables=tables,
         experiment=experiment,
-        networks=networks,
+        contenders=contenders,
         tests={"paper": test, **harder},
         plates=[_spectra(networks[-1], test), _maps(networks, test)],
     )
@@ -114,8 +113,8 @@ def _prediction_times(networks: Sequence[Network], test: Part) -> Table:
 
     ours = {network.name: {"seconds": min(seconds(network) for _ in range(5))} for network in networks}
     note = (
-        "Ours is the time of one CPU core, FFT included, and the mixed network judges both spectra. "
-        "The paper's is from a GTX 1080 Ti."
+        "Ours is the time of one CPU core for the FFT and the network, without a model file's gate, and the mixed "
+        "network judges both spectra. The paper's is from a GTX 1080 Ti."
     )
     return Table(
         f"Table 4. Time to predict {TIMED_WINDOWS} windows", ours, published.PROPELLER_4, (note,), ("seconds",)
@@ -125,8 +124,7 @@ def _prediction_times(networks: Sequence[Network], test: Part) -> Table:
 def _harder(
     contenders: Sequence[Contender], test: Part, harder: dict[str, Part], experiment: PropellerExperiment
 ) -> Table:
-    parts = {"paper's split": test, **harder}
-    ours = {one.name: {name: one.accuracy(part) for name, part in parts.items()} for one in contenders}
+    ours = accuracies(contenders, {"paper's split": test, **harder})
     notes = [
         "The same trained models. New runs: the same propellers and speeds, with the hydrophone placed anew. "
         f"Unseen speeds: {', '.join(map(str, UNSEEN_PWM_US))} µs. Unseen propellers: {UNSEEN_PROPELLERS} others of "
@@ -135,7 +133,7 @@ def _harder(
         if experiment.sea_noise
         else "Sea noise was not tried: give --sea-noise a folder of hydrophone clips.",
         *([] if experiment.drone else ["No measured data set was tried: give one to --drone."]),
-        *([] if rocket.installed() else [rocket.ABSENT]),
+        *rocket.notes(),
     ]
     return Table("Harder tests, accuracy in %", ours, notes=tuple(notes))
 

@@ -1,6 +1,5 @@
 """The propeller paper's recordings, simulated, and those of the harder tests."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,7 +44,7 @@ def paper_parts(windows: int, seed: int) -> tuple[Course, Part]:
     return Course(tuple(CONDITIONS), CHANNELS, RATE_HZ, 1.0, train, validation, one_run_a_cell=True, seed=seed), test
 
 
-def harder_parts(windows: int, seed: int, sea_noise: str | os.PathLike[str] | None) -> dict[str, Part]:
+def harder_parts(windows: int, seed: int, sea_noise: Path | None) -> dict[str, Part]:
     """Runs that no method has seen, each with a new placing of the hydrophone and new sensor errors."""
     random = np.random.default_rng([seed, 1])
 
@@ -62,7 +61,7 @@ def harder_parts(windows: int, seed: int, sea_noise: str | os.PathLike[str] | No
         "unseen propellers": [run for run in others if run.propeller not in known],
     }
     if sea_noise is not None:
-        clips = _clips(Path(sea_noise))
+        clips = _clips(sea_noise)
         chosen = random.permutation(len(again)) * len(clips) // len(again)
         for snr_db in SEA_SNR_DB:
             noisy = [replace(run, noise=clips[k], snr_db=snr_db) for run, k in zip(again, chosen, strict=True)]
@@ -71,7 +70,7 @@ def harder_parts(windows: int, seed: int, sea_noise: str | os.PathLike[str] | No
 
 
 def _clips(folder: Path) -> list[Path]:
-    clips = [path for path in sorted(folder.resolve().glob("[!.]*")) if is_recording(path)]
+    clips = sorted(filter(is_recording, folder.resolve().glob("*")))
     if not clips:
         raise InputError(f"{folder}: holds no recordings; give --sea-noise a folder of hydrophone clips")
     return clips

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from shaftline.atomic import write_text
 from shaftline.files.settings import Settings
-from shaftline.papers.contenders import Network
+from shaftline.papers.contenders import Contender, Network
 from shaftline.papers.parts import Part
 from shaftline.papers.tables import Table
 from shaftline.papers.workspace import FORMAT_VERSION, Workspace
@@ -44,6 +44,11 @@ class Experiment(Settings):
     def usual_options(self) -> dict[str, Any]:
         """Those that this size calls for."""
 
+    def describe(self) -> str:
+        size = "the paper's size" if self.full and not self.windows else "another size than the paper's (see --full)"
+        options = "".join(f", {name}={value}" for name, value in self.options.items())
+        return f"This run is of {size}, with seed {self.seed}{options}."
+
     def method(self, name: str, **own: object) -> NetworkMethod:
         method = method_named(name)
         assert isinstance(method, NetworkMethod)
@@ -60,18 +65,20 @@ class Plate(NamedTuple):
 class Reproduction:
     paper: str
     split: str
-    accuracy: dict[str, float]
     tables: Mapping[str, Table]
     experiment: Experiment
-    networks: Sequence[Network]
+    contenders: Sequence[Contender]
     tests: Mapping[str, Part]
     plates: Sequence[Plate]
     facts: Mapping[str, Any] = field(default_factory=dict)  # further entries of results.json
 
     @property
+    def accuracy(self) -> dict[str, float]:
+        return {one.name: one.accuracy(self.tests["paper"]) for one in self.contenders}
+
+    @property
     def preface(self) -> list[str]:
-        size = "the paper's size" if self.experiment.full else "a reduced size (--full is the paper's)"
-        return [SIMULATED, f"This run is of {size}, with seed {self.experiment.seed}.", self.split]
+        return [SIMULATED, self.experiment.describe(), self.split]
 
     def to_dict(self) -> dict[str, Any]:
         """What results.json holds."""
@@ -87,8 +94,8 @@ class Reproduction:
             "tables": {key: asdict(table) for key, table in self.tables.items()},
             "seed": self.experiment.seed,
             "settings": self.experiment.model_dump(mode="json"),
-            "networks": {network.name: _account(network) for network in self.networks},
-            "windows": self.networks[0].course.counts(self.tests["paper"]),
+            "networks": {one.name: _account(one) for one in self.contenders if isinstance(one, Network)},
+            "windows": self.contenders[0].course.counts(self.tests["paper"]),
             "runs": {name: [cell.row for cell in part.cells] for name, part in self.tests.items()},
             **self.facts,
             "environment": {"python": platform.python_version(), **libraries, **hardware()},

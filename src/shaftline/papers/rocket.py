@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from shaftline.recording import Floats
 
@@ -17,7 +18,12 @@ def installed() -> bool:
     return find_spec("aeon") is not None
 
 
+def notes() -> tuple[str, ...]:
+    return () if installed() else (ABSENT,)
+
+
 def fit(windows: Floats, label: NDArray[np.intp], *, seed: int) -> Any:
     from aeon.classification.convolution_based import MiniRocketClassifier
 
-    return MiniRocketClassifier(random_state=seed).fit(windows, label)
+    with threadpool_limits():  # restores torch's number of threads, which Numba overwrites and the weights depend on
+        return MiniRocketClassifier(random_state=seed).fit(windows, label)

@@ -113,7 +113,7 @@ class Trainer:
         self.best, self.history = saved["best"], History(**saved["history"])
 
     def _logits(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
-        features = torch.from_numpy(np.asarray(self.material.features[rows])).to(self.device)
+        features = torch.from_numpy(self.material.features[rows]).to(self.device)
         features = self.recipe.augment(features) if self.recipe.augment else features
         with fast_precision(self.device):
             logits = _first(self.network(features))

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class Material(NamedTuple):
-    """`features` and `label` have a row a window; `train` and `validation` are some of those rows."""
+    """`features` and `label` have a row a window; `train` and `validation` are some of those rows.
+
+    `features` may lie on disk, so it is only ever read a batch of rows at a time.
+    """
 
     features: Floats
     label: NDArray[np.intp]
@@ -26,7 +29,7 @@ class Material(NamedTuple):
     @property
     def examples(self) -> Floats:
         """A few windows on which to check an export."""
-        return np.asarray(self.features[self.validation[:8]])
+        return self.features[self.validation[:8]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,8 +19,8 @@ FEWEST_STEPS, USUAL_STEPS = 3, 12  # the pooling takes three; a slow recorder's 
 ROUND_STEPS = 250
 
 
-class ResBiLSTM(NetworkMethod):
-    name: ClassVar[str] = "res-bilstm"
+class SequenceMethod(NetworkMethod):
+    """`name` chooses the network."""
 
     batch: int = Field(22, ge=2, le=4096)
     learning_rate: float = Field(1e-4, gt=0, le=0.1)
@@ -67,17 +67,21 @@ class ResBiLSTM(NetworkMethod):
         return exported(*learn(build, material, recipe, seed=seed, checkpoint=checkpoint), material.examples)
 
 
-class LSTM(ResBiLSTM):
+class LSTM(SequenceMethod):
     name: ClassVar[str] = "lstm"
 
 
-class BiLSTM(ResBiLSTM):
+class BiLSTM(SequenceMethod):
     name: ClassVar[str] = "bilstm"
 
 
-class CNN(ResBiLSTM):
+class CNN(SequenceMethod):
     name: ClassVar[str] = "wavelet-cnn"
 
 
-class CNNBiLSTM(ResBiLSTM):
+class CNNBiLSTM(SequenceMethod):
     name: ClassVar[str] = "cnn-bilstm"
+
+
+class ResBiLSTM(SequenceMethod):
+    name: ClassVar[str] = "res-bilstm"

@@ -11,6 +11,7 @@ from pydantic import Field
 from shaftline.errors import InputError
 from shaftline.models import magnitudes
 from shaftline.models.card import FeatureSettings, Input
+from shaftline.models.inputs import is_current
 from shaftline.training.nets.method import NetworkMethod
 from shaftline.training.nets.recipe import Learnt, Material, Recipe
 
@@ -18,10 +19,9 @@ FEWEST_BINS, MOST_BINS = 8, 8192
 FEWEST_STEPS = 20  # in an epoch, or batch normalisation would never settle on a small data set
 
 
-class Stacked(NetworkMethod):
-    """Every sensor is a channel of one network."""
-
-    name: ClassVar[str] = "cnn-stacked"
+class SpectrumMethod(NetworkMethod):
+    merged: ClassVar[bool] = False
+    mixed: ClassVar[bool] = False
 
     batch: int = Field(32, ge=2, le=4096)
     learning_rate: float = Field(4e-3, gt=0, le=0.1)
@@ -50,8 +50,7 @@ class Stacked(NetworkMethod):
         from shaftline.training.nets.learning import exported, learn
         from shaftline.training.nets.spectrum_cnn import SpectrumCNN, Vote
 
-        channels, mixed = material.features.shape[1], isinstance(self, Mixed)
-        taught = pooled(material) if mixed else material
+        taught = pooled(material) if self.mixed else material
         epoch = max(len(taught.train) // self.batch, FEWEST_STEPS)
         recipe = Recipe(
             batch=self.batch,
@@ -62,24 +61,33 @@ class Stacked(NetworkMethod):
             patience=self.patience,
             settle=self.settle,
         )
-        build = partial(SpectrumCNN, taught.features.shape[1], material.labels, merged=isinstance(self, Merged))
+        build = partial(SpectrumCNN, taught.features.shape[1], material.labels, merged=self.merged)
         network, history, temperature = learn(build, taught, recipe, seed=seed, checkpoint=checkpoint)
-        return exported(Vote(network, channels) if mixed else network, history, temperature, material.examples)
+        network = Vote(network, material.features.shape[1]) if self.mixed else network
+        return exported(network, history, temperature, material.examples)
 
 
-class Merged(Stacked):
+class Stacked(SpectrumMethod):
+    """Every sensor is a channel of one network."""
+
+    name: ClassVar[str] = "cnn-stacked"
+
+
+class Merged(SpectrumMethod):
     """Every sensor has a branch, and they join after the global pooling."""
 
     name: ClassVar[str] = "cnn-merged"
+    merged: ClassVar[bool] = True
 
 
-class Mixed(Stacked):
+class Mixed(SpectrumMethod):
     """One single-channel network learns from every sensor's spectra as separate samples. In use, the sensors vote."""
 
     name: ClassVar[str] = "cnn-mixed"
+    mixed: ClassVar[bool] = True
 
 
-class Single(Stacked):
+class Single(SpectrumMethod):
     name: ClassVar[str] = "cnn"
 
     def suits(self, one: Input) -> bool:
@@ -99,7 +107,7 @@ class Current(Single):
     name: ClassVar[str] = "cnn-current"
 
     def suits(self, one: Input) -> bool:
-        return one.unit in ("A", "mA") or "current" in f"{one.name} {one.sensor}".casefold()
+        return is_current(one)
 
 
 class Sound(Single):
@@ -112,6 +120,7 @@ class Sound(Single):
 def pooled(material: Material) -> Material:
     """Each channel of each window as a one-channel window of its own."""
     _, channels, bins = material.features.shape
-    train, validation = (np.add.outer(channels * rows, np.arange(channels)).ravel() for rows in material[3:])
+    sides = material.train, material.validation
+    train, validation = (np.add.outer(channels * rows, np.arange(channels)).ravel() for rows in sides)
     label = np.repeat(material.label, channels)
     return Material(material.features.reshape(-1, 1, bins), label, material.labels, train, validation)
