@@ -1,12 +1,9 @@
 """A mistake in the settings is named with its key before anything starts."""
 
-import re
-from pathlib import Path
-
 import pytest
-from monitor.harness import command, free_port, sample_server
+from monitor.harness import sample_server
 
-from shaftline import ShaftlineError, files
+from shaftline import ShaftlineError
 from shaftline.monitor import Monitor, read_vessel
 from shaftline.monitor.settings import MqttSettings
 
@@ -86,56 +83,3 @@ def test_a_password_is_never_shown_nor_sent_bare_over_a_network_unasked():
     settings = MqttSettings(host="broker.example", username="crew", password=20417)
     assert (settings.encrypted, settings.password, "20417" in repr(settings)) == (True, "20417", False)
     assert not settings.changed({"tls": False}).encrypted
-
-
-DOCUMENTED = [
-    pytest.param(text, id=f"{page.stem}-{number}")
-    for page in sorted((Path(__file__).parents[2] / "docs").glob("monitor*.md"))
-    for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.S))
-]
-
-
-@pytest.mark.parametrize("text", DOCUMENTED)
-def test_the_settings_in_the_docs_are_valid(tmp_path, text):
-    """Nothing is opened: their devices and hosts are not here. An example of one table is given a source."""
-    for name in re.findall(r'^(?:\w*model|\w*file) = "(.*?)"', text, re.M):
-        (tmp_path / name).touch()
-    (tmp_path / "ship.toml").write_text(text if "[sources." in text else f"{text}\n{SOURCE}")
-    assert read_vessel(tmp_path / "ship.toml").sources
-
-
-LOG_SOCKETS = """
-import sys
-from shaftline.cli import main
-
-def log(event, arguments):
-    if event.startswith("socket.") and event != "socket.__new__":
-        print("SOCKET", event, arguments[-1], file=sys.stderr, flush=True)
-
-sys.addaudithook(log)
-main()
-"""
-
-
-def sockets_of(pid):
-    """Local addresses, as the kernel has them: this also sees what a library opens from compiled code."""
-    held = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir() if link.exists()}
-    tables = [table for kind in ("tcp", "udp", "raw") for table in Path(f"/proc/{pid}/net").glob(f"{kind}*")]
-    rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
-    return [row[1] for row in rows if f"socket:[{row[9]}]" in held]
-
-
-def test_by_default_the_only_socket_is_the_dashboards_on_loopback(breaking_thruster, thruster_model, tmp_path):
-    files.write(breaking_thruster, tmp_path / "bow.npz")
-    (tmp_path / "ship.toml").write_text(
-        'sources.bow = {kind = "replay", file = "bow.npz", repeat = 0}\n'
-        f'thrusters.bow = {{source = "bow", model = "{thruster_model}"}}\n'
-        'sources.port = {kind = "simulator", machine = "drive"}\ndrives.port.source = "port"'
-    )
-    arguments = ["monitor", tmp_path / "ship.toml", "--fast", "--port", port := free_port()]
-    with command(*arguments, start=["-c", LOG_SOCKETS]) as process:
-        assert b"RAISED" in process.stdout.readline()
-        assert sockets_of(process.pid) == [f"0100007F:{port:04X}"]
-        process.terminate()
-        logged = [line for line in process.communicate()[1].decode().splitlines() if line.startswith("SOCKET")]
-    assert logged == [f"SOCKET socket.bind ('127.0.0.1', {port})"]

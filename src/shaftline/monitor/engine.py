@@ -111,7 +111,7 @@ class Monitor:
             raise self._errors[0]
 
     def _feed(self, name: str, fast: bool) -> Feed:
-        windows_s = [window_s for asset, _ in self._takers[name] for window_s in asset.windows_s]
+        windows_s = [asset.deciding_s for asset, _ in self._takers[name]]
         session = Session(name, self._sources_stop, self.board.history.note(f"source {name}"), windows_s)
         return Feed(self.vessel.sources[name], session, fast=fast)
 

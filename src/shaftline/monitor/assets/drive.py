@@ -31,7 +31,6 @@ PROOF_S = 2.0  # of running, before an alarm from an earlier run is taken to be 
 class Drive(Sensed):
     kind = "drive"
     health_means = "weakest half-wave of current over the strongest"
-    windows_s = (0.0,)
 
     def __init__(self, name: str, settings: AssetSettings, board: Board) -> None:
         super().__init__(name, settings, board)

@@ -50,7 +50,7 @@ class Line:
 
 
 class Sensed(Asset, ABC):
-    windows_s: tuple[float, ...]  # its detectors decide only at the ends of these; 0 is at any sample
+    deciding_s = 0.0  # it decides only at multiples of this; 0 is at any sample
 
     def __init__(self, name: str, settings: AssetSettings, board: Board) -> None:
         super().__init__(name, board)

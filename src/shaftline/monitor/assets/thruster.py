@@ -36,7 +36,7 @@ class Thruster(Sensed):
         self._servo, self._commands = settings.servo, commands
         self._listener = Listener(self, model, drifting=live)
         self._ended = 0
-        self.windows_s = (model.card.window_s,)
+        self.deciding_s = model.card.window_s
 
     def diagnosis(self) -> ModelDiagnosis | None:
         return self._listener.diagnosis()
@@ -52,7 +52,7 @@ class Thruster(Sensed):
 
     def _start(self, sources: list[Source]) -> tuple[Sequence[Source], float]:
         self._listener.start([source.header for source in sources])
-        return sources, TAPE_WINDOWS * max(self.windows_s)
+        return sources, TAPE_WINDOWS * self.deciding_s
 
     def _judge(self, delivery: Delivery, position: int) -> None:
         reports = self._servo and self._commands.during(delivery.taken_at - delivery.duration_s, delivery.taken_at)

@@ -55,7 +55,7 @@ class Vehicle(Sensed):
     ) -> None:
         super().__init__(name, settings, board)
         self._commands = commands
-        self.windows_s = tuple(model.card.window_s for model in models)
+        self._keep_s = TAPE_WINDOWS * max(model.card.window_s for model in models)
         self._listener = Listener(self, models[0])
         self._thrusters = {
             servo: Heard(thruster, name, board, models[1]) for thruster, servo in settings.thrusters.items()
@@ -77,7 +77,7 @@ class Vehicle(Sensed):
     def _start(self, sources: list[Source]) -> tuple[Sequence[Source], float]:
         for listener in self._listeners:
             listener.start([sources[0].header])
-        return sources, TAPE_WINDOWS * max(self.windows_s)
+        return sources, self._keep_s
 
     def _judge(self, delivery: Delivery, position: int) -> None:
         """Blocks wait for the autopilot's next report, for until then another thruster may have started."""

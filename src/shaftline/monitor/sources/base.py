@@ -49,7 +49,7 @@ class Session:
     name: str
     stop: Event
     bookmark: str = ""
-    windows_s: Sequence[float] = ()  # of the detectors that it feeds
+    windows_s: Sequence[float] = ()  # of the assets that it feeds; 0 for one that decides at any sample
 
 
 # A header comes before the first block, and again if it changes. Block times matter only to a source that is played.
