@@ -61,7 +61,7 @@ class Parser:
             pa.BufferReader(data if data.isascii() else data.replace("∞".encode(), b"inf")),
             pyarrow.csv.ReadOptions(
                 column_names=list(map(str, range(len(layout.pattern)))),
-                block_size=_ARROW_BLOCK_BYTES,
+                block_size=_ARROW_BLOCK_BYTES * (1 + len(layout.pattern) // 64),  # each costs a step a column
                 use_threads=False,
             ),
             pyarrow.csv.ParseOptions(delimiter=layout.separator, quote_char=b'"' in data and '"'),
