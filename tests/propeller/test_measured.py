@@ -33,5 +33,9 @@ def test_fan_blades_are_told_apart_at_a_new_speed_better_than_by_a_log_spectrum(
     assert shaftline.evaluate(shared / "fan-blade", hold_out="speed").window_accuracy > 0.75  # LDA reaches 0.66
 
 
+def test_damaged_fan_blades_rank_above_healthy_ones_that_were_held_out(shared):
+    assert shaftline.evaluate(shared / "fan-blade", healthy_only=True).window_auroc > 0.8  # Mahalanobis reaches 0.70
+
+
 def test_dives_are_told_apart_better_than_by_their_first_row(shared):
     assert shaftline.evaluate(shared / "auv-telemetry").recording_accuracy > 0.86  # that row scores 0.81

@@ -4,20 +4,19 @@ The weights are fitted as a logistic regression on those held-out margins, which
 """
 
 import itertools
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaftline.errors import InputError
 from shaftline.recording import Floats
-from shaftline.training.experts import Kernel, fit_margins
+from shaftline.training.experts import Kernel, fit_margins, signs
 from shaftline.training.export import GraphWriter
 from shaftline.training.masking import masked
 from shaftline.training.methods import DEFAULT, Fitted, Lesson
 from shaftline.training.splits import Numbers, inner_folds
-from shaftline.training.views import DescribedMethod, Outline, View, outlines
+from shaftline.training.views import DescribedMethod, View, outlines
 
 VIEWS = ("bands", "floor", "orders", "levels")
 INNER_FOLDS = 3
@@ -53,49 +52,37 @@ class ViewClassifier(DescribedMethod):
         label, fold = lesson.label[origin], inner_folds(lesson, INNER_FOLDS, seed)[origin]
         pairs = np.array(list(itertools.combinations(range(len(lesson.labels)), 2)))
         quiet = np.arange(len(label)) < len(clean)
-        candidates = []
+        experts, margins, sensor = [], [], []
         for outline in outlines(clean, lesson.surveyor, VIEWS):
             view = View.fit(outline, clean, limit=MOST_DEVIATIONS, label=lesson.label)
-            candidates.append(_Candidate.of(outline, view, described, np.ones_like(quiet)))
-            if heard and not outline.detrend:  # for quiet places, an expert that may rely on faint bands
-                candidates.append(_Candidate.of(outline, view, described, quiet))
-        held_out = np.stack([candidate.held_out(label, pairs, fold) for candidate in candidates], axis=-1)
-        sensor = np.array([candidate.outline.input for candidate in candidates])
-        trust = _trust(held_out, label, pairs, sensor, len(np.unique(lesson.recording)))
-        experts = [
-            candidate.expert(label, pairs, weight)
-            for candidate, weight in zip(candidates, trust, strict=True)
+            values = view(described)
+            # For quiet places, a second expert may rely on faint bands.
+            for allowed in [np.ones_like(quiet), quiet][: 2 if heard and not outline.detrend else 1]:
+                expert, held_out = _expert(view, values, allowed, label, pairs, fold)
+                experts.append(expert)
+                margins.append(held_out)
+                sensor.append(outline.input)
+        trust = _trust(np.stack(margins, axis=-1), label, pairs, np.array(sensor), len(np.unique(lesson.recording)))
+        heeded = [
+            replace(expert, weights=expert.weights * weight.astype(np.float32))
+            for expert, weight in zip(experts, trust, strict=True)
             if weight.max() > 0 or trust.max() == 0
         ]
-        return _fitted(experts, pairs, described.shape[1])
+        return _fitted(heeded, pairs, described.shape[1])
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    """An expert to be, with the windows that it may learn from."""
-
-    outline: Outline
-    view: View
-    kernel: Kernel
-    basis: Floats
-    allowed: NDArray[np.bool_]
-
-    @classmethod
-    def of(cls, outline: Outline, view: View, described: Floats, allowed: NDArray[np.bool_]) -> Self:
-        values = view(described)
-        kernel = Kernel.fit(values[allowed])
-        return cls(outline, view, kernel, kernel.bumps(values) @ kernel.whitening, allowed)
-
-    def held_out(self, label: Numbers, pairs: Numbers, fold: Numbers) -> Floats:
-        margins = np.zeros((len(label), len(pairs)), np.float32)
-        for held in (fold == k for k in np.unique(fold)):
-            learnt = self.allowed & ~held
-            margins[held] = self.basis[held] @ fit_margins(self.basis[learnt], label[learnt], pairs)
-        return margins
-
-    def expert(self, label: Numbers, pairs: Numbers, trust: Floats) -> Expert:
-        weights = fit_margins(self.basis[self.allowed], label[self.allowed], pairs)
-        return Expert(self.view, self.kernel, self.kernel.whitening @ weights * trust.astype(np.float32))
+def _expert(
+    view: View, values: Floats, allowed: NDArray[np.bool_], label: Numbers, pairs: Numbers, fold: Numbers
+) -> tuple[Expert, Floats]:
+    """One that learns from the `allowed` windows, and the margin of every window when its own fold is held out."""
+    kernel = Kernel.fit(values[allowed])
+    basis = kernel.bumps(values) @ kernel.whitening
+    weights = fit_margins(basis[allowed], label[allowed], pairs)
+    margins = np.zeros((len(label), len(pairs)), np.float32)
+    for held in (fold == k for k in np.unique(fold)):
+        learnt = allowed & ~held
+        margins[held] = basis[held] @ fit_margins(basis[learnt], label[learnt], pairs, weights)
+    return Expert(view, kernel, kernel.whitening @ weights), margins
 
 
 def _trust(margins: Floats, label: Numbers, pairs: Numbers, sensor: Numbers, recordings: int) -> Floats:
@@ -104,7 +91,7 @@ def _trust(margins: Floats, label: Numbers, pairs: Numbers, sensor: Numbers, rec
     A sensor may tell one pair of labels apart and know nothing of another. So an expert has one weight, which
     fades on pairs where its sensor has little of the best sensor's skill. A weight for each pair would overfit.
     """
-    sign = (label[:, None] == pairs[:, 0]).astype(np.float32) - (label[:, None] == pairs[:, 1])
+    sign = signs(label, pairs)
     window, pair = np.nonzero(sign)
     agreed = (margins[window, pair] * sign[window, pair, None]).T.astype(np.float64)
     worth = 1 / np.bincount(label)[label[window]]

@@ -12,7 +12,7 @@ from shaftline.training.export import GraphWriter
 from shaftline.training.views import Outline, View
 
 MOST_DEVIATIONS = 1000.0
-LEVEL_SHRINKAGE, SPECTRUM_SHRINKAGE = 0.5, 1.5  # a few recordings do not settle a covariance
+SHRINKAGE = {"levels": 0.5, "bands": 1.5, "floor": 4.0}  # a few recordings do not settle a covariance
 STRETCH_WINDOWS = 24
 MOST_CENTRES = 256  # clean ones, and as many noisy
 
@@ -35,10 +35,11 @@ class Mahalanobis:
         alike = np.concatenate([np.full(len(rows), 1 / max(len(rows), 1)) for rows in (values, disturbed)])
         covariance = np.atleast_2d(np.cov(np.vstack([values, disturbed]).T, aweights=alike, bias=True))
         if outline.kind == "levels":  # each in its own unit
-            starts, shrinkage = np.zeros(1, np.intp), np.full(len(covariance), LEVEL_SHRINKAGE)
+            starts, variance = np.zeros(1, np.intp), np.ones(len(covariance))
         else:
-            starts, shrinkage = _stretches(recording), SPECTRUM_SHRINKAGE * view.scale**2 * np.mean(view.scale**-2.0)
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance + np.diag(shrinkage))).T.astype(np.float32)
+            starts, variance = _stretches(recording), view.scale**2 * np.mean(view.scale**-2.0)
+        covariance += SHRINKAGE[outline.kind] * np.diag(variance)
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
         centres = np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None]
         centres = np.vstack([some[:: max(-(-len(some) // MOST_CENTRES), 1)] for some in (centres, disturbed)])
         return cls(view, whitening, centres.astype(np.float32) @ whitening)

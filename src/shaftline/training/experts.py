@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import blas, lapack, solve_triangular
 
 from shaftline.models.gate import squared_distances
 from shaftline.recording import Floats
@@ -13,7 +13,7 @@ from shaftline.training.export import GraphWriter
 
 LANDMARKS = 200
 RIDGE = 0.1
-NEWTON_STEPS = 4
+COLD_STEPS, WARM_STEPS = 4, 2  # of Newton's method
 
 
 @dataclass(frozen=True)
@@ -39,26 +39,27 @@ class Kernel:
         return op("Exp", op("Mul", op.squared_distances(values, self.landmarks), -self.sharpness))
 
 
-def fit_margins(basis: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp]) -> Floats:
-    """Weights (basis, pairs), positive for the first of a pair: the squared hinge loss, by Newton's method."""
-    counts = np.bincount(label, minlength=pairs.max() + 1)
-    members = [basis[label == k] for k in range(len(counts))]
-    grams = [member.T @ member for member in members]
-    weights = np.zeros((basis.shape[1], len(pairs)), np.float32)
-    ridge = np.float32(RIDGE) * np.eye(basis.shape[1], dtype=np.float32)
-    for column, pair in enumerate(pairs):
-        balance = np.float32(counts[pair].mean()) / np.maximum(counts[pair], 1).astype(np.float32)
-        active, squares = [members[k] for k in pair], [grams[k] for k in pair]
-        for step in range(NEWTON_STEPS):
-            if step:
-                active = [
-                    members[k][sign * (members[k] @ weights[:, column]) < 1]
-                    for k, sign in zip(pair, (1, -1), strict=True)
-                ]
-                if not all(map(len, active)):
-                    break
-                squares = [rows.T @ rows for rows in active]
-            target = balance[0] * active[0].sum(axis=0) - balance[1] * active[1].sum(axis=0)
-            hessian = balance[0] * squares[0] + balance[1] * squares[1] + ridge
-            weights[:, column] = lapack.sposv(hessian.T, target, overwrite_a=True)[1]
+def fit_margins(basis: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp], start: Floats | None = None) -> Floats:
+    """Weights (basis, pairs), positive for the first of a pair: the squared hinge loss, by Newton's method.
+
+    `start` is a solution for much the same windows, which saves steps.
+    """
+    weights = np.zeros((basis.shape[1], len(pairs)), np.float32) if start is None else start.copy()
+    sign = signs(label, pairs)
+    counts = np.maximum(np.bincount(label, minlength=pairs.max() + 1), 1)
+    root = np.sqrt(counts[pairs].mean(axis=1) / counts[label, None], dtype=np.float32)  # both labels count alike
+    ridge = np.asfortranarray(np.eye(len(weights), dtype=np.float32))
+    for _ in range(COLD_STEPS if start is None else WARM_STEPS):
+        short = (sign * (basis @ weights) < 1) & (sign != 0)
+        for column, active in enumerate(map(np.flatnonzero, short.T)):
+            if abs(sign[active, column].sum()) < len(active):  # some of both labels
+                rows = basis[active] * root[active, column, None]
+                hessian = blas.ssyrk(1, rows.T, beta=RIDGE, c=ridge, lower=True)
+                target = sign[active, column] * root[active, column] @ rows
+                weights[:, column] = lapack.sposv(hessian, target, lower=True, overwrite_a=True)[1]
     return weights
+
+
+def signs(label: NDArray[np.intp], pairs: NDArray[np.intp]) -> Floats:
+    """(windows, pairs): 1 where a window has the first label of a pair, -1 the second, and 0 neither."""
+    return (label[:, None] == pairs[:, 0]).astype(np.float32) - (label[:, None] == pairs[:, 1])

@@ -68,7 +68,7 @@ class HealthyOnly(DescribedMethod):
         origin = rng.integers(len(clean), size=NOISY_WINDOWS)
         noisy = Noisy(masked(clean[origin], lesson.surveyor, rng), origin)
         steady = bool(lesson.surveyor.axes) and is_steady(lesson.recording, clean[:, 0])
-        kinds = ("floor", "lines" if steady else "bands", "levels")
+        kinds = ("floor", "levels", *(("lines", "tones") if steady else ("bands",)))
         chosen = outlines(clean, lesson.surveyor, kinds)
         margin = 1.0 if len(lesson.surveyor.inputs) == 1 else SHARED_MARGIN
         gauges = [_gauge(outline, lesson, clean, noisy, margin, steady=steady, seed=seed) for outline in chosen]
@@ -85,9 +85,10 @@ def _gauge(
     outline: Outline, lesson: Lesson, clean: Floats, noisy: Noisy, noise_margin: float, *, steady: bool, seed: int
 ) -> Gauge:
     outline = outline._replace(fades=steady and outline.kind == "levels")
+    kind, least_room = (Excess, 1.5) if outline.kind in ("lines", "tones") else (Mahalanobis, 0.1)
     # The greatest of many noisy heights says nothing until it leaves its usual range.
-    kind, usual_quantile, least_room = (Excess, 0.98, 1.5) if outline.kind == "lines" else (Mahalanobis, 0.5, 0.1)
-    if np.array_equal(clean[noisy.origin[:, None], outline.columns], noisy.described[:, outline.columns]):
+    usual_quantile = 0.98 if outline.kind == "lines" else 0.5
+    if np.array_equal(clean[:, outline.columns][noisy.origin], noisy.described[:, outline.columns]):
         noisy = Noisy(noisy.described[:0], noisy.origin[:0])
 
     def fit(rows: NDArray[np.bool_]) -> Distance:

@@ -23,6 +23,7 @@ LEAVE_ONE_OUT = 8  # values of a column; more are dealt into folds
 CROSSED_FOLDS = 3  # of each column, when several are held out at once
 SPEED_COLUMNS = ("speed", "pwm", "rpm", "throttle")
 SPEED_GAP = 0.08  # between the pitches of two recordings that count as different speeds
+STEADY_SHARE = 0.7  # of the windows, in which the pitch is that of the window before
 
 
 class SplitError(InputError):
@@ -134,7 +135,7 @@ def speed_groups(examples: Sequence[Example], example: Numbers, log_pitch: Float
 def is_steady(recording: Numbers, log_pitch: Floats) -> bool:
     """Whether the pitch means anything: in a machine with no clear series it leaps from window to window."""
     alike = np.abs(np.diff(log_pitch))[np.diff(recording) == 0] < SPEED_GAP / 2
-    return bool(len(alike) and alike.mean() > 0.8)
+    return bool(len(alike) and alike.mean() > STEADY_SHARE)
 
 
 def held_pitches(log_pitch: Floats) -> Floats:

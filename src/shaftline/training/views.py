@@ -41,7 +41,7 @@ class Outline(NamedTuple):
 
     kind: str
     input: int  # -1 for the levels of them all
-    columns: NDArray[np.intp]
+    columns: NDArray[np.intp]  # several rows of them are added together
     detrend: bool = False
     finest: float = 1e-4
     fades: bool = False  # whether a deviation counts for less at a low speed
@@ -66,9 +66,9 @@ class View:
     def fit(cls, outline: Outline, described: Floats, *, limit: float, label: NDArray[np.intp] | None = None) -> Self:
         """With `label`, the trend is that within each, so that a fault recorded at other speeds does not bend it."""
         columns = outline.columns
-        values, mean = described[:, columns], float(described[:, 0].mean())
+        values, mean = _taken(described, columns), float(described[:, 0].mean())
         pitch = (mean, float(described[:, 0].min() - mean), float(described[:, 0].max() - mean))
-        trend = np.zeros((3, len(columns)), np.float32)
+        trend = np.zeros((3, values.shape[1]), np.float32)
         if outline.detrend:
             powers = _powers(described, pitch)
             trend = _robust_trend(_within(powers, label), _within(values, label))
@@ -84,13 +84,14 @@ class View:
         )
 
     def __call__(self, described: Floats) -> Floats:
-        values = described[:, self.columns] - _powers(described, self.pitch) @ self.trend - self.centre
+        values = _taken(described, self.columns) - _powers(described, self.pitch) @ self.trend - self.centre
         if self.fades:
             values *= _damping(described, self.pitch)
         return np.clip(values * self.scale, -self.limit, self.limit)
 
     def write(self, op: GraphWriter) -> str:
-        values = op("Sub", op("Gather", "features", self.columns, axis=1), self.centre)
+        values = op("Gather", "features", self.columns, axis=1)
+        values = op("Sub", op("ReduceSum", values, [1], keepdims=0) if self.columns.ndim > 1 else values, self.centre)
         if self.trend.any():
             pitch = op("Sub", op("Gather", "features", [0], axis=1), self.pitch[0])
             powers = op("Concat", pitch, op("Pow", op("Clip", pitch, *self.pitch[1:]), [2.0, 3.0]), axis=1)
@@ -99,6 +100,11 @@ class View:
                 error = op("Mul", op("Exp", op("Mul", op("Sub", pitch, self.pitch[2]), -6.0)), SENSOR_ERROR**2)
                 values = op("Div", values, op("Sqrt", op("Add", error, 1.0)))
         return op("Clip", op("Mul", values, self.scale), -self.limit, self.limit)
+
+
+def _taken(described: Floats, columns: NDArray[np.intp]) -> Floats:
+    values = described.take(columns, axis=1)
+    return values.sum(axis=1) if columns.ndim > 1 else values
 
 
 def _powers(described: Floats, pitch: tuple[float, float, float]) -> Floats:
@@ -142,6 +148,9 @@ def outlines(described: Floats, surveyor: Surveyor, kinds: Sequence[str]) -> lis
         # The motor's lines outshine the propeller's, so the low orders get a view of their own.
         for own in (_strongest(described[:, lines], 16), _strongest(described[:, lines[low]], 8)):
             found.append(Outline("orders", k, np.r_[lines[own], under[own]], detrend=True, finest=LINE_SCATTER))
+        # An unbalance lifts the floor with its line, so of the machine's own tones the whole level is taken.
+        own = _strongest(described[:, lines[low]], 3)
+        found.append(Outline("tones", k, np.array([lines[own], under[own]]), detrend=True, finest=LINE_SCATTER))
         found.append(Outline("lines", k, lines[low], detrend=True, finest=LINE_SCATTER))
     if levels := [places for (kind, _), places in columns.items() if kind == "level"]:
         found.append(Outline("levels", -1, np.concatenate(levels), detrend=bool(surveyor.axes)))
