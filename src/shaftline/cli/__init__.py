@@ -1,5 +1,6 @@
 """The `shaftline` command. Each module here parses, calls the library and prints; heavy imports wait until then."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -57,6 +58,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(prog_name="shaftline")
