@@ -4,10 +4,10 @@ The pitch is where the machine's strongest harmonic series begins. It need not b
 belongs to the commutation), but it is a fixed multiple of it, which is all that orders need.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from shaftline.models.card import FeatureSettings, Profile
@@ -32,12 +32,13 @@ class Field(NamedTuple):
     places: Floats | None = None
 
 
+@lru_cache(maxsize=4)
 def fields(surveyor: Surveyor) -> list[Field]:
     """The layout of a description. The pitch comes first."""
     layout: list[tuple[str, int, int | Floats]] = [("pitch", -1, 1)]
     for k, one in enumerate(surveyor.inputs):
         if one.keeps_level:
-            layout.append(("level", k, 2 if k in surveyor.axes else 6))
+            layout.append(("level", k, surveyor.dtype[f"level{k}"].shape[0]))
         if axes := surveyor.axes.get(k):
             layout.append(("bands", k, spectra.centres(axes.band_edges) / surveyor.window_s))
             layout.append(("floor", k, axes.floor / surveyor.window_s))
@@ -52,9 +53,13 @@ def fields(surveyor: Surveyor) -> list[Field]:
 
 def find_pitch(survey: Survey, pitch_range: tuple[float, float]) -> NDArray[np.intp]:
     """Each window's pitch, as a place on the grid. Speeds that training saw are preferred, and others allowed."""
-    places = np.arange(survey["series"].shape[1], dtype=np.float32)
-    outside = np.maximum(np.maximum(pitch_range[0] - places, places - pitch_range[1]), 0) / np.float32(PITCH_LEEWAY)
-    return (survey["series"] * np.exp(-(outside**2))).argmax(axis=1)
+    return (survey["series"] * _preference(survey["series"].shape[1], *pitch_range)).argmax(axis=1)
+
+
+@lru_cache
+def _preference(count: int, low: float, high: float) -> Floats:
+    places = np.arange(count)
+    return np.exp(-np.square((places - places.clip(low, high)) / PITCH_LEEWAY)).astype(np.float32)
 
 
 def pitch_hz(log_pitch: Floats, window_s: float) -> Floats:
@@ -62,9 +67,8 @@ def pitch_hz(log_pitch: Floats, window_s: float) -> Floats:
     return spectra.GRID_FIRST * np.exp(log_pitch) / window_s
 
 
-def describe(survey: Survey, surveyor: Surveyor, profile: Profile) -> Floats:
+def describe(survey: Survey, pitch: NDArray[np.intp], surveyor: Surveyor, profile: Profile) -> Floats:
     """A row a window, laid out as `fields` says."""
-    pitch = find_pitch(survey, profile.pitch_range)
     parts = [(pitch * spectra.GRID_STEP)[:, None]]
     for k, one in enumerate(surveyor.inputs):
         if one.keeps_level:
@@ -89,13 +93,10 @@ def _levels(level: Floats, of_value: float, of_spread: float, *, fast: bool) -> 
 
 def _in_orders(lines: Floats, floor: Floats, grid_in_floor: Floats, pitch: NDArray[np.intp]) -> list[Floats]:
     """The tallest line in each order's cell, zero where that lies outside the band, and the floor under it."""
-    count, span = lines.shape[1], CELL * (CELLS - 1) + CELL_WIDTH
-    lead = round(-np.log(FIRST_ORDER) / spectra.GRID_STEP) + CELL_WIDTH // 2
-    padded = np.zeros((len(lines), max(lead + count, int(pitch.max(initial=0)) + span)), np.float32)
-    padded[:, lead : lead + count] = lines
-    aligned = sliding_window_view(padded, span, axis=1)[np.arange(len(lines)), pitch]
+    first = pitch + round(np.log(FIRST_ORDER) / spectra.GRID_STEP)
+    aligned = spectra.stretches(lines, first - CELL_WIDTH // 2, CELL * (CELLS - 1) + CELL_WIDTH)
     tallest = np.zeros((len(lines), CELLS), np.float32)
     for offset in range(CELL_WIDTH):
         np.maximum(tallest, aligned[:, offset::CELL][:, :CELLS], out=tallest)
-    middles = np.clip(pitch[:, None] - lead + CELL_WIDTH // 2 + CELL * np.arange(CELLS), 0, count - 1)
-    return [tallest, np.take_along_axis(floor, np.round(grid_in_floor).astype(np.intp)[middles], axis=1)]
+    places = np.round(grid_in_floor).astype(np.intp).take(first[:, None] + CELL * np.arange(CELLS), mode="clip")
+    return [tallest, floor[np.arange(len(floor))[:, None], places]]

@@ -29,4 +29,5 @@ def scaled_magnitudes(samples: Floats, bins: int) -> Floats:
         magnitudes = np.maximum.reduceat(magnitudes, np.arange(bins) * given // bins, axis=-1)
     magnitudes -= magnitudes.min(axis=-1, keepdims=True)
     tallest = magnitudes.max(axis=-1, keepdims=True)
-    return magnitudes / np.where(tallest > 0, tallest, 1)
+    magnitudes /= np.where(tallest > 0, tallest, 1)
+    return magnitudes

@@ -14,7 +14,7 @@ from shaftline.atomic import replacing
 from shaftline.errors import ModelError
 from shaftline.models import features
 from shaftline.models.card import CARD_KEY, FORMAT_VERSION, Card
-from shaftline.models.description import describe
+from shaftline.models.description import describe, find_pitch
 from shaftline.models.gate import gate
 from shaftline.models.runtime import Graph
 from shaftline.models.survey import Survey, Surveyor
@@ -34,7 +34,7 @@ class Judgement(NamedTuple):
     doubted: NDArray[np.intp]  # the input that the gate objects to, if it does
     probabilities: Floats  # a column a label
     scores: Floats | None  # of a healthy-only model
-    features: Floats
+    features: Floats  # the description, or no columns for a method with features of its own
 
 
 class Model:
@@ -66,14 +66,16 @@ class Model:
 
     def judge_measured(self, survey: Survey, extracted: Floats | None) -> Judgement:
         """The same, of windows that have been measured already."""
-        described = describe(survey, self.surveyor, self.card.profile)
-        given = described if extracted is None else extracted
+        profile = self.card.profile
+        pitch = find_pitch(survey, profile.pitch_range)
+        given = describe(survey, pitch, self.surveyor, profile) if extracted is None else extracted
         output = self.run(given)
         logits = self.logits(output)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         scores = output[:, 0] if self.card.healthy_only else None
-        states, doubted = gate(survey, described, self.surveyor, self.card.profile)
-        return Judgement(states, doubted, odds / odds.sum(axis=1, keepdims=True), scores, given)
+        states, doubted = gate(survey, pitch, self.surveyor, profile)
+        described = given if extracted is None else np.empty((len(given), 0))
+        return Judgement(states, doubted, odds / odds.sum(axis=1, keepdims=True), scores, described)
 
     def run(self, given: Floats) -> Floats:
         """The graph's own output: a logit a label, or one score."""

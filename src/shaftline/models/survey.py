@@ -19,8 +19,9 @@ from shaftline.signals import spectra
 Survey = NDArray[Any]
 
 FEWEST_FOR_SPECTRUM = 128  # samples in a window
-MEAN, SPREAD, ROUGHNESS, SLOPE, LOWEST, HIGHEST = range(6)  # the columns of `level`
+MEAN, SPREAD, ROUGHNESS, SLOPE, LOWEST, HIGHEST = range(6)  # the columns of `level`; with a spectrum, the first two
 DYNAMIC_RANGE = 1e-13  # of the window's power: the rounding of single precision
+FLAT = 1e-6  # of the mean: a spread that is only its rounding
 LINE_CAP = 3.0  # in the search for harmonics, so that one loud line does not outvote a series
 
 
@@ -48,7 +49,7 @@ class Surveyor:
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
-        widths = {f"level{k}": 6 for k in range(len(self.inputs))}
+        widths = {f"level{k}": 2 if k in self.axes else 6 for k in range(len(self.inputs))}
         for k, axes in self.axes.items():
             widths[f"bands{k}"] = len(axes.band_edges) - 1
             widths[f"floor{k}"], widths[f"lines{k}"] = len(axes.floor), len(axes.grid)
@@ -56,37 +57,35 @@ class Surveyor:
         return np.dtype([(name, np.float32, (width,)) for name, width in widths.items()])
 
     def __call__(self, windows: Sequence[Floats]) -> Survey:
-        survey = np.zeros(len(windows[0]), self.dtype)
+        survey = np.empty(len(windows[0]), self.dtype)
         lines = np.zeros(survey["series"].shape, np.float32)
         for k, samples in enumerate(windows):
-            mean = samples.mean(axis=1, keepdims=True)
-            centred = samples - mean
-            survey[f"level{k}"] = level = _level(centred, mean[:, 0])
+            level, mean = survey[f"level{k}"], samples.mean(axis=1)
+            centred = samples - mean[:, None]
+            spread = np.sqrt(np.vecdot(centred, centred) / centred.shape[1])
+            level[:, MEAN], level[:, SPREAD] = mean, spread * (spread > FLAT * np.abs(mean))
             if k in self.axes:
-                spread = np.where(level[:, [SPREAD]] > 0, level[:, [SPREAD]], 1)
-                self._spectra(survey, k, spectra.power_spectrum(centred / spread), 2 * np.log(spread))
-                lines[:, : len(self.axes[k].grid)] += np.clip(survey[f"lines{k}"], 0, LINE_CAP)
-        if self.axes:
-            survey["series"] = spectra.harmonic_sum(lines)
+                variance = np.square(np.where(level[:, SPREAD] > 0, spread, 1))[:, None]
+                self._add_spectra(survey, k, spectra.power_spectrum(centred), variance)
+                lines[:, : len(self.axes[k].grid)] += survey[f"lines{k}"].clip(0, LINE_CAP)
+            else:
+                level[:, ROUGHNESS:] = _course(samples, centred)
+        survey["series"] = spectra.harmonic_sum(lines) if self.axes else 0
         return survey
 
-    def _spectra(self, survey: Survey, k: int, power: Floats, log_variance: Floats) -> None:
-        axes = self.axes[k]
-        bands = np.log(spectra.band_means(power, axes.band_edges) + DYNAMIC_RANGE)
-        fine = np.log(spectra.band_means(power, axes.fine_edges) + DYNAMIC_RANGE)
+    def _add_spectra(self, survey: Survey, k: int, power: Floats, variance: Floats) -> None:
+        axes, least = self.axes[k], DYNAMIC_RANGE * variance + np.finfo(np.float32).tiny
+        bands, fine = (np.log(spectra.band_means(power, edges) + least) for edges in (axes.band_edges, axes.fine_edges))
         floor = spectra.floor_of(fine)
-        survey[f"lines{k}"] = spectra.interpolate(fine, axes.grid_in_fine) - spectra.interpolate(
-            floor, axes.grid_in_floor
-        )
+        under = spectra.interpolate(floor, axes.grid_in_floor)
+        survey[f"lines{k}"] = spectra.interpolate(fine, axes.grid_in_fine) - under
         for name, levels in (("bands", bands), ("floor", floor)):
-            offset = log_variance if self.inputs[k].keeps_level else -levels.mean(axis=1, keepdims=True)
-            survey[f"{name}{k}"] = levels + offset
+            survey[f"{name}{k}"] = levels if self.inputs[k].keeps_level else spectra.centred(levels)
 
 
-def _level(centred: Floats, mean: Floats) -> Floats:
+def _course(samples: Floats, centred: Floats) -> Floats:
+    """What stands in for the spectrum of a slow signal: its roughness, slope, lowest and highest."""
     count, steps = centred.shape[1], np.diff(centred)
-    lowest, highest = centred.min(axis=1), centred.max(axis=1)
-    spread = np.sqrt(np.vecdot(centred, centred) / count) * (highest > lowest)
     roughness = np.sqrt(np.vecdot(steps, steps) / max(count - 1, 1))
     slope = np.vecdot(centred, np.linspace(-6 / count, 6 / count, count, dtype=np.float32))
-    return np.stack([mean, spread, roughness, slope, lowest + mean, highest + mean], axis=1)
+    return np.column_stack([roughness, slope, samples.min(axis=1), samples.max(axis=1)])

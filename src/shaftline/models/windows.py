@@ -56,9 +56,11 @@ class Windower:
         while len(self._ready) >= (self._batch if only_full else 1):
             batch, self._ready = self._ready[: self._batch], self._ready[self._batch :]
             samples = [
-                resample(np.stack([window[place.source][1][row] for window in batch]), length) * np.float32(place.gain)
+                resample(np.array([window[place.source][1][row] for window in batch]), length)
                 for place, row, length in zip(self._places, self._rows, self._lengths, strict=True)
             ]
+            for own, place in zip(samples, self._places, strict=True):
+                own *= place.gain
             yield Windows(np.array([window[min(window)][0] for window in batch]), samples)
 
     def read(self, sources: Sequence[Source]) -> Iterator[Windows]:
@@ -93,7 +95,7 @@ class _Cutter:
             self._number = round((block.start_s - self._first_s) / self._window_s)
             self._held: list[Floats] = []
             self._received = 0
-        samples = block.samples[self._channels]
+        samples = block.samples.take(self._channels, axis=0)
         if samples.size and max(samples.max(), -samples.min()) > LARGEST:
             raise InputError(f"{self._header.name}: holds values beyond {LARGEST:g}; cut or repair them")
         self._held.append(samples.astype(np.float32, copy=False))

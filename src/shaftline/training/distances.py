@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftline.models.gate import nearest
 from shaftline.recording import Floats
+from shaftline.signals.distances import nearest
 from shaftline.training.export import GraphWriter
 from shaftline.training.views import Outline, View
 

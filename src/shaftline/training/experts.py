@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack, solve_triangular
 
-from shaftline.models.gate import squared_distances
 from shaftline.recording import Floats
+from shaftline.signals.distances import squared_distances
 from shaftline.training.export import GraphWriter
 
 LANDMARKS = 200

@@ -9,7 +9,7 @@ import numpy as np
 from shaftline.datasets import Example, is_healthy
 from shaftline.errors import InputError
 from shaftline.models.card import ABNORMAL, LONGEST_WINDOW, Card, Input
-from shaftline.models.description import describe
+from shaftline.models.description import describe, find_pitch
 from shaftline.models.model import Model
 from shaftline.recording import Floats
 from shaftline.training.export import export
@@ -65,7 +65,10 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
     if table.extracted is not None:
         features, places, typical = cast(Floats, table.extracted), rows, None
     else:
-        features = described if np.array_equal(rows, sample) else describe(table.survey[rows], surveyor, profile)
+        if not np.array_equal(rows, sample):
+            survey = table.survey[rows]
+            described = describe(survey, find_pitch(survey, profile.pitch_range), surveyor, profile)
+        features = described
         places = np.arange(len(rows))
         typical = np.array([_by_pitch(features[label[rows] == k]) for k in np.unique(label[rows])])
     of_example = table.example[rows]

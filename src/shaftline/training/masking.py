@@ -5,7 +5,7 @@ import numpy as np
 from shaftline.models.description import fields, pitch_hz
 from shaftline.models.survey import Surveyor
 from shaftline.recording import Floats
-from shaftline.signals.spectra import interpolate
+from shaftline.signals.spectra import centred, interpolate
 
 SNR_DB = (-2.0, 30.0)
 SLOPES = (-4.0, 1.0)  # of power against frequency: from distant shipping to snapping shrimp
@@ -28,13 +28,13 @@ def masked(described: Floats, surveyor: Surveyor, rng: np.random.Generator) -> F
         widths = np.diff(axes.band_edges)
         gain = np.log(np.exp(levels) @ widths / (np.exp(added) @ widths))[:, None]
         gain -= rng.uniform(*SNR_DB, gain.shape) * np.log(10) / 10
-        result[:, bands.columns] = _centred(np.logaddexp(levels, added + gain))
+        result[:, bands.columns] = centred(np.logaddexp(levels, added + gain))
 
         # The floor has a zero of its own. Between the lines, it and the bands are the same thing.
         at_floor = interpolate(levels, np.interp(floor.places, bands.places, np.arange(len(bands.places))))
         gain -= np.quantile(at_floor - described[:, floor.columns], 0.25, axis=1, keepdims=True)
         raised = np.logaddexp(described[:, floor.columns], noise.at(floor.places[None]) + gain)
-        result[:, floor.columns] = _centred(raised)
+        result[:, floor.columns] = centred(raised)
 
         added = noise.at(pitch_hz(described[:, :1], surveyor.window_s) * lines.places) + gain
         heights, beneath = described[:, lines.columns], described[:, under.columns]
@@ -72,7 +72,3 @@ class _Noise:
     def tones(self, bands: int) -> Floats:
         shape = len(self._knots), bands
         return self._tonal * (self._rng.random(shape) < TONES) * self._rng.uniform(0, TONE_NATS, shape)
-
-
-def _centred(levels: Floats) -> Floats:
-    return levels - levels.mean(axis=1, keepdims=True)

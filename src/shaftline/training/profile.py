@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shaftline.models import gate
+from shaftline.models import gate, recognition
 from shaftline.models.card import Draw, Input, Neighbourhood, Profile, Watch
 from shaftline.models.description import describe, find_pitch
 from shaftline.models.inputs import is_current
 from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
+from shaftline.signals.distances import Flags, nearest
 from shaftline.signals.spectra import GRID_STEP
 from shaftline.training.splits import SPEED_GAP, Numbers, held_pitches, is_steady
 
@@ -29,7 +30,7 @@ CLEAR_SERIES = 5.0  # white noise stays under 4.5
 NEVER = 1e30
 
 
-def is_running(surveys: Sequence[Survey], surveyor: Surveyor) -> gate.Flags:
+def is_running(surveys: Sequence[Survey], surveyor: Surveyor) -> Flags:
     """For each window of one recording: it is not flat, nor far quieter than most and without a harmonic series."""
     if not surveys:
         return np.zeros(0, bool)
@@ -49,7 +50,7 @@ def running_rows(table: "Table", rows: Numbers, surveyor: Surveyor) -> tuple[Num
 
 def learn_profile(survey: Survey, recording: Numbers, idle: Survey, surveyor: Surveyor) -> tuple[Profile, Floats]:
     """The profile, and the description of `survey` that follows from it."""
-    levels = np.stack([survey[f"level{k}"] for k in range(len(surveyor.inputs))], axis=1)
+    levels = np.stack([survey[f"level{k}"][:, [MEAN, SPREAD]] for k in range(len(surveyor.inputs))], axis=1)
     varies = (levels[..., SPREAD] > 0).mean(axis=0) > 0.98
     low, high = np.quantile(held_pitches(survey["series"].argmax(axis=1) * GRID_STEP), [0.1, 0.9]) / GRID_STEP
     profile = Profile(
@@ -57,7 +58,7 @@ def learn_profile(survey: Survey, recording: Numbers, idle: Survey, surveyor: Su
         resolution=_resolution(levels, surveyor),
         always_varies=tuple(k in surveyor.axes and bool(varies[k]) for k in range(len(varies))),
     )
-    described = describe(survey, surveyor, profile)
+    described = describe(survey, find_pitch(survey, profile.pitch_range), surveyor, profile)
     trial = _spaced(len(survey), TRIAL_WINDOWS)
     exemplar = _spaced(len(trial), EXEMPLARS)
     own = recording[trial, None] == recording[trial[exemplar]]
@@ -106,24 +107,23 @@ def _draw(level: Floats, log_pitch: Floats, *, steady: bool) -> Draw:
     return Draw(slope=slope, low=low, high=high, sign=sign, backwards=2 * min((sign * mean).min(), 0))
 
 
-def _watch(survey: Survey, k: int, exemplar: Numbers, own: gate.Flags, surveyor: Surveyor, profile: Profile) -> Watch:
+def _watch(survey: Survey, k: int, exemplar: Numbers, own: Flags, surveyor: Surveyor, profile: Profile) -> Watch:
     pitch = find_pitch(survey, profile.pitch_range)
-    traits, series = gate.traits(survey, k, pitch)
+    traits, series = recognition.traits(survey, k, pitch)
     exemplars = tuple(trait[exemplar] for trait in traits)
-    like = gate.likeness(traits, exemplars, own)
+    like = recognition.likeness(traits, exemplars, own)
     same_speed = own | (np.abs(pitch[:, None] - pitch[exemplar]) * GRID_STEP < SPEED_GAP)
     has_others = ~same_speed.all(axis=1)
-    moving = (
-        gate.likeness(traits, exemplars, same_speed).moving[has_others] if has_others.mean() > 0.5 else like.moving / 2
-    )
+    at_other_speeds = recognition.likeness(traits, exemplars, same_speed).moving[has_others]
+    moving = at_other_speeds if has_others.mean() > 0.5 else like.moving / 2
 
     noise = _white_noise(surveyor.inputs, surveyor.window_s)
-    by_chance, series_by_chance = gate.traits(noise, k, find_pitch(noise, profile.pitch_range))
+    by_chance, series_by_chance = recognition.traits(noise, k, find_pitch(noise, profile.pitch_range))
     chance = 1.1 * float(series_by_chance.max())
     always_a_series = np.quantile(series, 0.03) > chance
     fixed = max(
         min(0.82 * float(np.quantile(like.fixed, 0.02)), 0.5),
-        1.1 * float(gate.likeness(by_chance, exemplars).fixed.max()),
+        1.1 * float(recognition.likeness(by_chance, exemplars).fixed.max()),
     )
     watch = Watch(
         exemplars=exemplars,
@@ -133,7 +133,7 @@ def _watch(survey: Survey, k: int, exemplar: Numbers, own: gate.Flags, surveyor:
         else NEVER,
         moving=min(0.9 * np.quantile(moving, 0.05), 0.85),
     )
-    if gate.recognised(watch, like, series).mean() > 0.9:
+    if recognition.recognised(watch, like, series).mean() > 0.9:
         return watch
     return watch.model_copy(
         update={"distance": min(2 * float(np.quantile(like.distance, 0.98, method="lower")), NEVER)}
@@ -161,8 +161,8 @@ def _idle(idle: Floats, running: Floats) -> Neighbourhood:
     return Neighbourhood(exemplars=exemplars, distance=max(2 * scatter, 0.5))
 
 
-def _levels(levels: Floats, exemplar: Numbers, own: gate.Flags) -> Neighbourhood:
+def _levels(levels: Floats, exemplar: Numbers, own: Flags) -> Neighbourhood:
     mean, scale = levels.mean(axis=0), 1 / np.maximum(levels.std(axis=0), 0.01)
     rows = gate.standardised(levels, mean, scale)
-    furthest = float(np.quantile(gate.nearest(rows, rows[exemplar], own), 0.99, method="lower"))
+    furthest = float(np.quantile(nearest(rows, rows[exemplar], own), 0.99, method="lower"))
     return Neighbourhood(exemplars=(mean, scale, rows[exemplar]), distance=min(max(2 * furthest, 3.0), NEVER))

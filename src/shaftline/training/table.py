@@ -13,12 +13,12 @@ from shaftline.errors import InputError
 from shaftline.files.decoding import warn
 from shaftline.models import features
 from shaftline.models.card import FeatureSettings, Input
-from shaftline.models.gate import Flags
 from shaftline.models.inputs import BandError, at_rate, describe_inputs
 from shaftline.models.survey import Survey, Surveyor
 from shaftline.models.windows import Windower, Windows
 from shaftline.parallel import parallel_map
 from shaftline.recording import Floats
+from shaftline.signals.distances import Flags
 from shaftline.training.fingerprints import fingerprint, number_recordings
 from shaftline.training.profile import is_running
 from shaftline.training.shelf import Shelf

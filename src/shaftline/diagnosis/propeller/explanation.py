@@ -1,10 +1,9 @@
 """Which sensor and frequencies carried a decision: what is lost when each part in turn is made like the rival's."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shaftline.diagnosis.propeller.tally import Tally
 from shaftline.models.description import fields, pitch_hz
@@ -14,6 +13,8 @@ from shaftline.signals.spectra import interpolate
 MOST_REASONS = 5
 SMALLEST_SHARE = 0.05
 BANDS_AN_OCTAVE = 2
+
+Part = tuple[int, int | None]  # an input, and one of its bands or else its level
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def explain(model: Model, tally: Tally) -> tuple[Evidence, ...]:
     if rival is None or rival == label:
         rival = next(int(k) for k in np.argsort(sums.nats)[::-1] if k != label)
     mean = np.asarray(sums.features) / sums.windows
-    parts = _merged(_parts(model, float(pitch_hz(mean[0], card.window_s))))
+    parts = _parts(model, float(pitch_hz(mean[0], card.window_s)))
     typical = card.typical[rival]
     usual = interpolate(typical.T, np.interp(mean[:1], typical[:, 0], np.arange(len(typical))))[:, 0]
     usual[0] = mean[0]
@@ -55,24 +56,26 @@ def explain(model: Model, tally: Tally) -> tuple[Evidence, ...]:
     losses = np.maximum(without[0] - without[1:] + alone[1:] - alone[0], 0)
     shares = losses / max(losses.sum(), 1e-9)
     ranked = sorted(zip(shares.tolist(), parts, strict=True), key=lambda pair: -pair[0])[:MOST_REASONS]
-    return tuple(replace(part, share=round(share, 2)) for share, part in ranked if share >= SMALLEST_SHARE)
+    return tuple(_evidence(model, *part, share) for share, part in ranked if share >= SMALLEST_SHARE)
 
 
-def _parts(model: Model, pitch: float) -> Iterator[tuple[Evidence, NDArray[np.intp]]]:
+def _parts(model: Model, pitch: float) -> dict[Part, list[int]]:
+    """The columns of the description that belong to each."""
+    parts: dict[Part, list[int]] = defaultdict(list)
     for field in fields(model.surveyor)[1:]:
-        one = model.card.inputs[field.input]
         if field.places is None:
-            yield Evidence(one.title, "level"), field.columns
+            parts[field.input, None] += field.columns.tolist()
             continue
         hertz = field.places * (pitch if field.kind in ("lines", "under") else 1)
-        bands = np.floor(BANDS_AN_OCTAVE * np.log2(hertz))
-        for band in np.unique(bands[hertz < one.band_hz]):
-            low, high = (float(f"{min(2 ** (edge / BANDS_AN_OCTAVE), one.band_hz):.2g}") for edge in (band, band + 1))
-            yield Evidence(one.title, "spectrum", low, high), field.columns[bands == band]
+        bands = np.floor(BANDS_AN_OCTAVE * np.log2(hertz[hertz < model.card.inputs[field.input].band_hz]))
+        for band, column in zip(bands.astype(int).tolist(), field.columns.tolist(), strict=False):
+            parts[field.input, band].append(column)
+    return parts
 
 
-def _merged(parts: Iterator[tuple[Evidence, NDArray[np.intp]]]) -> dict[Evidence, list[int]]:
-    merged: dict[Evidence, list[int]] = {}
-    for part, columns in parts:
-        merged.setdefault(part, []).extend(columns.tolist())
-    return merged
+def _evidence(model: Model, k: int, band: int | None, share: float) -> Evidence:
+    one = model.card.inputs[k]
+    if band is None:
+        return Evidence(one.title, "level", share=round(share, 2))
+    low, high = (float(f"{min(2 ** (edge / BANDS_AN_OCTAVE), one.band_hz):.2g}") for edge in (band, band + 1))
+    return Evidence(one.title, "spectrum", low, high, round(share, 2))

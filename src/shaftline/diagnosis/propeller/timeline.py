@@ -9,6 +9,7 @@ from shaftline.models.gate import State
 from shaftline.recording import Floats
 
 MOST_SPANS = 512
+STATE_NAMES = [state.name.lower().replace("_", " ") for state in State]
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,18 @@ class Timeline:
 
     def spans(self) -> tuple[Span, ...]:
         used = -(-self._windows // self._per_span)
-        return tuple(map(self._span, self._times_s[:used].tolist(), self._sums[:used].tolist()))
+        counts, sums = self._sums[:used, : len(State)], self._sums[:used, len(State) :]
+        judged = counts[:, State.JUDGED]
+        means = (sums / np.maximum(judged, 1)[:, None]).round(4)
+        columns = self._times_s[:used].round(6), counts.argmax(axis=1), judged, means
+        return tuple(map(self._span, *(column.tolist() for column in columns)))
 
-    def _span(self, times_s: list[float], sums: list[float]) -> Span:
-        start_s, end_s = (round(time_s, 6) for time_s in times_s)
-        state = max(State, key=sums.__getitem__).name.lower().replace("_", " ")
-        if not (judged := sums[State.JUDGED]):
-            return Span(start_s, end_s, state, None, None, None)
-        *means, score = (round(total / judged, 4) for total in sums[len(State) :])
-        chances = dict(zip(self._card.labels, means, strict=True))
+    def _span(self, times_s: tuple[float, float], state: int, judged: float, means: list[float]) -> Span:
+        if not judged:
+            return Span(*times_s, STATE_NAMES[state], None, None, None)
+        chances = dict(zip(self._card.labels, means[:-1], strict=True))
         label = max(chances, key=chances.__getitem__)
-        return Span(start_s, end_s, state, label, chances, score if self._card.healthy_only else None)
+        return Span(*times_s, STATE_NAMES[state], label, chances, means[-1] if self._card.healthy_only else None)
 
     def _halve(self) -> None:
         half = MOST_SPANS // 2
