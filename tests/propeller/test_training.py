@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import resample_poly
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import shaftline
 from shaftline.datasets import DataSet
@@ -107,6 +108,21 @@ def test_memory_does_not_grow_with_the_data_set(fan, monkeypatch):
 
     small = peak_bytes(8)
     assert peak_bytes(40) < small + (2 << 20)  # the 32 more take 15 MB as samples, and as much when measured
+
+
+def test_fitting_keeps_every_blas_library_to_one_thread_and_then_lets_go(fan_folder):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    class Watched(ViewClassifier):
+        def fit(self, lesson, *, seed):
+            seen.append(threads())
+            return super().fit(lesson, seed=seed)
+
+    seen = []
+    with threadpool_limits(2, "blas"):
+        shaftline.train(fan_folder, method=Watched(), validate=False)
+        assert (seen, threads()) == ([{1}], {2})
 
 
 def test_a_shelf_gives_the_rows_that_an_array_would(monkeypatch):

@@ -18,6 +18,7 @@ from shaftline.models.description import describe, find_pitch
 from shaftline.models.gate import gate
 from shaftline.models.runtime import Graph
 from shaftline.models.survey import Survey, Surveyor
+from shaftline.models.threads import one_thread
 from shaftline.models.windows import Windows
 from shaftline.recording import Floats
 
@@ -64,6 +65,7 @@ class Model:
         extracted = features.extract(self.card.features, windows.samples, self.card.inputs)
         return self.judge_measured(self.surveyor(windows.samples), extracted)
 
+    @one_thread()
     def judge_measured(self, survey: Survey, extracted: Floats | None) -> Judgement:
         """The same, of windows that have been measured already."""
         profile = self.card.profile

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaftline.models.card import Input
+from shaftline.models.threads import one_thread
 from shaftline.recording import Floats
 from shaftline.signals import spectra
 
@@ -56,6 +57,7 @@ class Surveyor:
         widths["series"] = max((len(axes.grid) for axes in self.axes.values()), default=1)
         return np.dtype([(name, np.float32, (width,)) for name, width in widths.items()])
 
+    @one_thread()
     def __call__(self, windows: Sequence[Floats]) -> Survey:
         survey = np.empty(len(windows[0]), self.dtype)
         lines = np.zeros(survey["series"].shape, np.float32)

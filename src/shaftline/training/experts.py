@@ -48,16 +48,23 @@ def fit_margins(basis: Floats, label: NDArray[np.intp], pairs: NDArray[np.intp],
     sign = signs(label, pairs)
     counts = np.maximum(np.bincount(label, minlength=pairs.max() + 1), 1)
     root = np.sqrt(counts[pairs].mean(axis=1) / counts[label, None], dtype=np.float32)  # both labels count alike
-    ridge = np.asfortranarray(np.eye(len(weights), dtype=np.float32))
     for _ in range(COLD_STEPS if start is None else WARM_STEPS):
         short = (sign * (basis @ weights) < 1) & (sign != 0)
         for column, active in enumerate(map(np.flatnonzero, short.T)):
             if abs(sign[active, column].sum()) < len(active):  # some of both labels
-                rows = basis[active] * root[active, column, None]
-                hessian = blas.ssyrk(1, rows.T, beta=RIDGE, c=ridge, lower=True)
-                target = sign[active, column] * root[active, column] @ rows
-                weights[:, column] = lapack.sposv(hessian, target, lower=True, overwrite_a=True)[1]
+                rows = basis.take(active, axis=0)
+                rows *= root[active, column, None]
+                weights[:, column] = _ridge(rows, sign[active, column] * root[active, column])
     return weights
+
+
+def _ridge(rows: Floats, target: Floats) -> Floats:
+    """Ridge regression, solved for the rows if they are fewer than the columns."""
+    few = len(rows) < rows.shape[1]
+    gram = blas.ssyrk(1, rows.T, trans=few, lower=True)
+    gram.flat[:: len(gram) + 1] += RIDGE
+    solved = lapack.sposv(gram, target if few else target @ rows, lower=True, overwrite_a=True)[1]
+    return solved @ rows if few else solved
 
 
 def signs(label: NDArray[np.intp], pairs: NDArray[np.intp]) -> Floats:

@@ -11,6 +11,7 @@ from shaftline.errors import InputError
 from shaftline.models.card import ABNORMAL, LONGEST_WINDOW, Card, Input
 from shaftline.models.description import describe, find_pitch
 from shaftline.models.model import Model
+from shaftline.models.threads import one_thread
 from shaftline.recording import Floats
 from shaftline.training.export import export
 from shaftline.training.methods import Lesson, Method
@@ -46,6 +47,7 @@ def labels_for(method: Method, table: Table) -> tuple[str, ...]:
     return labels
 
 
+@one_thread()
 def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int) -> Model:
     """Fit on the examples at the places `chosen`; a healthy-only method takes the healthy ones among them."""
     examples, labels = table.dataset.examples, labels_for(method, table)

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from shaftline.recording import Floats
+from shaftline.simulation.compiling import cached
 
 STEP_HZ = 51_200.0
 POLE_PAIRS = 7
@@ -30,7 +31,7 @@ class Shaft(NamedTuple):
     flux_pu: Floats  # magnet scatter and air-gap eccentricity
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def around(table: Floats, angle: float) -> float:
     place = angle * (len(table) / (2 * math.pi))
     index = int(place)
@@ -38,7 +39,7 @@ def around(table: Floats, angle: float) -> float:
     return first + (place - index) * (table[(index + 1) % len(table)] - first)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def conduct(
     current: Floats, emf: Floats, sector: int, duty: float, supply_v: float, span_s: float
 ) -> tuple[float, float]:
@@ -63,7 +64,7 @@ def conduct(
     return span_s, span_s * (duty * (was_high + current[high]) + min(was_idle + current[idle], 0.0)) / 2
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def turn(state: Floats, shaft: Shaft, duty: float, supply_v: float, load_pu: Floats) -> tuple[Floats, Floats]:
     """Advance `state` by a step for each value of `load_pu`.
 
