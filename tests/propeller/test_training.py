@@ -93,9 +93,8 @@ def test_a_table_on_disk_gives_the_same_model_as_one_in_memory(fan_folder, monke
 
 def test_memory_does_not_grow_with_the_data_set(fan, monkeypatch):
     monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 1 << 20)
-    monkeypatch.setattr(fitting, "PROFILE_WINDOWS", 200)
+    monkeypatch.setattr(fitting, "SAMPLED_WINDOWS", 200)
     monkeypatch.setattr(evaluation, "PICTURED_WINDOWS", 200)
-    monkeypatch.setattr(ViewClassifier, "most_windows", 200)
 
     def peak_bytes(count):
         labels = ["healthy", "bent"] * (count // 2)

@@ -29,8 +29,7 @@ def recording_dates(files: Sequence[str]) -> list[datetime | None]:
     fields = [(int(m[1]), m[2], int(m[3])) for text in texts if (m := _YEAR_LAST.match(text))]
     day_first = any(first > 12 or mark == "." for first, mark, _ in fields)
     if not day_first and any(a != b for a, _, b in fields) and all(second <= 12 for _, _, second in fields):
-        message = "dates such as 03/04/2026 may put the day or the month first, so no trend is drawn; write 2026-04-03"
-        warn(message)
+        warn("dates such as 03/04/2026 may put the day or the month first, so no trend is drawn; write 2026-04-03")
         return [None] * len(files)
     return [_parsed(text, day_first and bool(_YEAR_LAST.match(text))) for text in texts]
 

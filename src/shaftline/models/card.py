@@ -148,6 +148,11 @@ class Card(Entry):
         return self
 
     @property
+    def last_sample_s(self) -> float:
+        """From the start of a window."""
+        return self.window_s - 1 / max(one.rate_hz for one in self.inputs)
+
+    @property
     def healthy(self) -> int | None:
         """The place of the healthy label, if there is one."""
         return next((k for k, label in enumerate(self.labels) if is_healthy(label)), None)

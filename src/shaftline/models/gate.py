@@ -17,7 +17,7 @@ MOST_FACTOR = 4.0  # of a current at a given speed: damage explains about 1.6, a
 
 
 class State(IntEnum):
-    """Where several of these hold, the first counts."""
+    """Where several objections hold, the first counts."""
 
     JUDGED = 0
     IDLE = 1
@@ -25,6 +25,9 @@ class State(IntEnum):
     UNRECOGNISED = 3
     REVERSED_PROBE = 4
     MISSCALED_PROBE = 5
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
 
 
 def gate(

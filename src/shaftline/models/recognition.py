@@ -51,12 +51,14 @@ def traits(survey: Survey, k: int, pitch: NDArray[np.intp]) -> tuple[Traits, Flo
 
 def likeness(windows: Traits, exemplars: Sequence[Floats], hidden: Flags | None = None) -> Likeness:
     """`hidden` (windows, exemplars) marks the exemplars that a window may not be compared with."""
-    bands, floor, pattern = (mine @ theirs.T for mine, theirs in zip(windows[:3], exemplars, strict=False))
+    known = Traits(*exemplars)
+    bands, floor = windows.band_ripples @ known.band_ripples.T, windows.floor_ripples @ known.floor_ripples.T
+    pattern = windows.pattern @ known.pattern.T
     penalty = 0 if hidden is None else 2 * hidden
     return Likeness(
         fixed=((bands + floor) / 2 - penalty).max(axis=1),
         moving=(floor - penalty).max(axis=1) + (pattern - penalty).max(axis=1),
-        distance=nearest(windows.outline, exemplars[3], hidden),
+        distance=nearest(windows.outline, known.outline, hidden),
     )
 
 

@@ -34,8 +34,7 @@ def measured(dataset: DataSet, method: Method, *, window_s: float | None = None,
 def train(table: Table, method: Method, *, hold_out: str | None = None, validate: bool = True, seed: int = 0) -> Model:
     """Fit on everything. The card gets the score of `cross_validate`, where an honest split exists."""
     if not is_healthy(labels_for(method, table)[0]):
-        message = f"{table.dataset.name}: no label is healthy or normal, so verdicts will give a label but no status"
-        warn(message)
+        warn(f"{table.dataset.name}: no label is healthy or normal, so verdicts will give a label but no status")
     validation = None
     try:
         validation = cross_validate(table, method, hold_out=hold_out, seed=seed).validation if validate else None

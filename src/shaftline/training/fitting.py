@@ -9,17 +9,17 @@ import numpy as np
 from shaftline.datasets import Example, is_healthy
 from shaftline.errors import InputError
 from shaftline.models.card import ABNORMAL, LONGEST_WINDOW, Card, Input
-from shaftline.models.description import describe, find_pitch
 from shaftline.models.model import Model
 from shaftline.models.threads import one_thread
 from shaftline.recording import Floats
 from shaftline.training.export import export
 from shaftline.training.methods import Lesson, Method
 from shaftline.training.profile import learn_profile
-from shaftline.training.splits import even_sample, speed_groups
+from shaftline.training.speeds import speed_groups
+from shaftline.training.splits import even_sample
 from shaftline.training.table import Plan, Table
 
-PROFILE_WINDOWS = 3000
+SAMPLED_WINDOWS = 3000  # for the gate, and for methods that work on the description
 CHECKED_WINDOWS = 32
 TYPICAL_PITCHES = 8
 VALUES_LISTED = 50  # of a manifest column, in the card
@@ -57,22 +57,17 @@ def fit_model(table: Table, chosen: Sequence[int], method: Method, *, seed: int)
     if absent := [name for k, name in enumerate(labels[: 1 if method.healthy_only else None]) if k not in label[rows]]:
         raise InputError(f"{table.dataset.name}: {absent[0]} has no window with the machine running; record it again")
 
-    sample = rows[even_sample(table.example[rows], PROFILE_WINDOWS)]
+    sample = rows[even_sample(table.example[rows], SAMPLED_WINDOWS)]
     survey = table.survey[sample]
-    idle = idle[even_sample(table.example[idle], PROFILE_WINDOWS)]
+    idle = idle[even_sample(table.example[idle], SAMPLED_WINDOWS)]
     profile, described = learn_profile(survey, table.recording[table.example[sample]], table.survey[idle], surveyor)
     speed = speed_groups(examples, table.example[sample], described[:, 0])
 
-    rows = rows[even_sample(table.example[rows], method.most_windows or len(rows))]
-    if table.extracted is not None:
-        features, places, typical = cast(Floats, table.extracted), rows, None
+    if table.extracted is None:
+        rows, features, places = sample, described, np.arange(len(sample))
+        typical = np.array([_by_pitch(described[label[rows] == k]) for k in np.unique(label[rows])])
     else:
-        if not np.array_equal(rows, sample):
-            survey = table.survey[rows]
-            described = describe(survey, find_pitch(survey, profile.pitch_range), surveyor, profile)
-        features = described
-        places = np.arange(len(rows))
-        typical = np.array([_by_pitch(features[label[rows] == k]) for k in np.unique(label[rows])])
+        features, places, typical = cast(Floats, table.extracted), rows, None
     of_example = table.example[rows]
     lesson = Lesson(features, places, label[rows], table.recording[of_example], speed[of_example], labels, surveyor)
     fitted = method.fit(lesson, seed=seed)

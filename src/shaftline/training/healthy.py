@@ -17,7 +17,8 @@ from shaftline.training.distances import Excess, Mahalanobis
 from shaftline.training.export import GraphWriter
 from shaftline.training.masking import masked
 from shaftline.training.methods import HEALTHY_ONLY, Fitted, Lesson
-from shaftline.training.splits import SPEED_GAP, held_pitches, inner_folds, is_steady
+from shaftline.training.speeds import SPEED_GAP, held_pitches, is_steady
+from shaftline.training.splits import inner_folds
 from shaftline.training.views import DescribedMethod, Outline, outlines
 
 INNER_FOLDS = 5

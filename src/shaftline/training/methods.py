@@ -42,6 +42,7 @@ METHODS = {  # name: (module, a class or function that makes the method with no 
 class Lesson:
     """The windows to learn from, idle ones left out. Every array has a row a window.
 
+    A method with features of its own is given all of them, and one that uses the description an even sample.
     Whatever a method holds back, to stop early or to calibrate, it should hold back by `recording`.
     """
 
@@ -72,10 +73,6 @@ class Method(Protocol):
 
     @property
     def healthy_only(self) -> bool: ...
-
-    @property
-    def most_windows(self) -> int | None:
-        """It is given an even sample of this many windows, or all of them for None."""
 
     def window_s(self, inputs: Sequence[Input]) -> float:
         """The length of a window, unless the user gives one."""

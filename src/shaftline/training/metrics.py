@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from shaftline.datasets import Example, is_healthy
 from shaftline.models.card import Validation
 from shaftline.recording import Floats
-from shaftline.training.splits import canonical, speed_column
+from shaftline.training.speeds import speed_column
+from shaftline.training.splits import canonical
 
 UNDETERMINED = "undetermined"
 Z_95 = 1.96

@@ -17,7 +17,8 @@ from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.distances import Flags, nearest
 from shaftline.signals.spectra import GRID_STEP
-from shaftline.training.splits import SPEED_GAP, Numbers, held_pitches, is_steady
+from shaftline.training.speeds import SPEED_GAP, held_pitches, is_steady
+from shaftline.training.splits import Numbers
 
 if TYPE_CHECKING:
     from shaftline.training.table import Table

@@ -24,8 +24,6 @@ TREND_RIDGE = np.diag([1e-3, 1e-3, 3e-3])  # the scatter of pitch within one spe
 class DescribedMethod:
     """What the methods that work on the default description share."""
 
-    most_windows = 3000
-
     def window_s(self, inputs: Sequence[Input]) -> float:
         rates = [one.rate_hz for one in inputs]
         return max(1.0, FEWEST_SAMPLES / max(rates), 1 / min(rates))

@@ -1,4 +1,4 @@
-"""Weighing windows one after another: when a fault or a doubt has lasted long enough, and what it all comes to."""
+"""Weighing windows one after another: when a fault has lasted long enough, and what it all comes to."""
 
 from collections import Counter, deque
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shaftline.diagnosis.propeller.doubts import DOUBTS, Doubts
 from shaftline.diagnosis.propeller.timeline import Timeline
 from shaftline.findings import Finding, Status
 from shaftline.models.card import Card
-from shaftline.models.gate import MOST_FACTOR, State
+from shaftline.models.gate import State
 from shaftline.models.model import Judgement
 from shaftline.recording import Floats
 
@@ -17,25 +18,8 @@ from shaftline.recording import Floats
 MOST_NATS = 3.0
 DRIFT_NATS = 1.0  # faults are rarer than in training: odds under 3 to 1 build no case
 TURNING_NATS = 9.5
-DOUBT_COUNT = 6
 LEAST_LEAD = 0.05  # of the way from chance to certainty
 FINDINGS_KEPT = 200
-DOUBTS = {
-    State.DEAD_SENSOR: ("dead sensor", "{} is flat; check the sensor's cable and power"),
-    State.UNRECOGNISED: (
-        "unrecognised",
-        "the model's machine cannot be made out in {}: noise masks it, or it is another",
-    ),
-    State.REVERSED_PROBE: (
-        "reversed probe",
-        "{} runs backwards; turn its probe round, or invert it with a minus in --channels",
-    ),
-    State.MISSCALED_PROBE: (
-        "misscaled probe",
-        f"{{}} is off by a factor of over {MOST_FACTOR:g}, more than a damaged propeller explains; "
-        "check its probe's range and unit, then whether the shaft is jammed or the propeller lost",
-    ),
-}
 
 
 @dataclass
@@ -75,17 +59,14 @@ class Tally:
         self._card = card
         self.healthy = card.healthy
         self._faults = np.array([k for k in range(len(card.labels)) if k != self.healthy])
-        self._last_sample_s = card.window_s - 1 / max(one.rate_hz for one in card.inputs)
         self.states: Counter[State] = Counter()
-        self._doubted: Counter[tuple[State, int]] = Counter()
+        self.doubts = Doubts(card)
         self.timeline = Timeline(card)
         self.findings: deque[Finding] = deque(maxlen=FINDINGS_KEPT)
         self.first_onset_s: float | None = None
         self.fault: int | None = None
         self._all, self._past_faults, self._episode, self._run = Sums(), Sums(), Sums(), Sums()
-        self._lead, self._run_onset_s = 0.0, 0.0
-        self._doubt: State | None = None
-        self._doubting, self._doubt_onset_s = 0, 0.0
+        self._lead = self._run_onset_s = self._episode_onset_s = 0.0
 
     def add(self, start_s: Floats, judgement: Judgement) -> list[Finding]:
         logs = np.log(judgement.probabilities + 1e-30)
@@ -96,14 +77,13 @@ class Tally:
         for k, (at_s, state) in enumerate(zip(start_s.tolist(), map(State, judgement.states.tolist()), strict=True)):
             window = Sums(1, nats[k], judgement.probabilities[k], float(scores[k]), judgement.features[k])
             self.states[state] += 1
-            self._doubted[state, int(judgement.doubted[k])] += 1
             self.timeline.add(at_s, state, judgement.probabilities[k], window.score)
-            found += self._weigh_doubt(at_s, state)
+            found += self.doubts.add(at_s, state, int(judgement.doubted[k]))
             if state is not State.JUDGED:
                 self._lead = max(self._lead - (MOST_NATS if state in DOUBTS else 0.0), 0.0)
                 continue
             self._all += window
-            if self.healthy is not None and self._doubt is None:
+            if self.healthy is not None and self.doubts.standing is None:
                 found += self._weigh_fault(at_s, window, min(max(float(against[k]), -MOST_NATS), MOST_NATS))
         self.findings.extend(found)
         return found
@@ -121,14 +101,7 @@ class Tally:
 
     @property
     def mostly_judged(self) -> bool:
-        return self._all.windows > 2 * sum(self.states[doubt] for doubt in DOUBTS)
-
-    def doubt(self, state: State) -> str:
-        """In words, naming the input that was doubted most."""
-        inputs = self._card.inputs
-        title = inputs[max(range(len(inputs)), key=lambda k: self._doubted[state, k])].title
-        as_a_whole = state is State.UNRECOGNISED and self._card.profile.levels
-        return DOUBTS[state][1].format("the telemetry" if as_a_whole else repr(title))
+        return self._all.windows > 2 * self.doubts.windows
 
     def _worst(self, sums: Sums) -> int:
         return int(self._faults[np.asarray(sums.nats)[self._faults].argmax()])
@@ -175,17 +148,4 @@ class Tally:
 
     def _finding(self, label: int, status: Status, onset_s: float, at_s: float, confidence: float, why: str) -> Finding:
         name = self._card.labels[label]
-        return Finding(name, status, onset_s, at_s + self._last_sample_s, confidence, f"{name} {why}")
-
-    def _weigh_doubt(self, at_s: float, state: State) -> list[Finding]:
-        """Count up on each window that speaks for a change, and down on each that does not. A doubt counts double."""
-        if self._doubting == 0:
-            self._doubt_onset_s = at_s
-        towards_doubt = 2 if state in DOUBTS else -1
-        self._doubting = max(self._doubting + (-towards_doubt if self._doubt else towards_doubt), 0)
-        if self._doubting < DOUBT_COUNT:
-            return []
-        condition, reason = DOUBTS[self._doubt or state][0], self.doubt(self._doubt or state)
-        status, reason = (Status.HEALTHY, "the doubt has passed") if self._doubt else (Status.UNDETERMINED, reason)
-        self._doubt, self._doubting = None if self._doubt else state, 0
-        return [Finding(condition, status, self._doubt_onset_s, at_s + self._last_sample_s, 1.0, reason)]
+        return Finding(name, status, onset_s, at_s + self._card.last_sample_s, confidence, f"{name} {why}")

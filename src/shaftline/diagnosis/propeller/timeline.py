@@ -9,7 +9,7 @@ from shaftline.models.gate import State
 from shaftline.recording import Floats
 
 MOST_SPANS = 512
-STATE_NAMES = [state.name.lower().replace("_", " ") for state in State]
+STATE_NAMES = list(map(str, State))
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shaftline.diagnosis.propeller.doubts import DOUBTS
 from shaftline.diagnosis.propeller.explanation import Evidence
-from shaftline.diagnosis.propeller.tally import DOUBTS, Tally
+from shaftline.diagnosis.propeller.tally import Tally
 from shaftline.diagnosis.propeller.timeline import Span
 from shaftline.findings import Diagnosis, Status
 from shaftline.models.card import Card
@@ -31,7 +32,7 @@ class ModelDiagnosis(Diagnosis):
 def verdict(name: str, card: Card, tally: Tally, evidence: tuple[Evidence, ...]) -> ModelDiagnosis:
     label, sums = tally.outcome()
     judged_s, idle_s = (tally.states[state] * card.window_s for state in (State.JUDGED, State.IDLE))
-    undetermined_s = sum(tally.states[doubt] for doubt in DOUBTS) * card.window_s
+    undetermined_s = tally.doubts.windows * card.window_s
     timeline, score = tally.timeline.spans(), None
     if card.healthy_only and label is not None:  # a change of throttle scores high for one window, hence the median
         usual = np.median([span.score for span in timeline if span.score is not None])
@@ -90,6 +91,6 @@ def _why_not(card: Card, tally: Tally) -> str:
         return f"the recording is shorter than the model's window; record at least {card.window_s:g} s without a gap"
     if tally.mostly_judged:
         return "no label is much likelier than chance; record for longer, or train on more recordings like this one"
-    if not any(tally.states[doubt] for doubt in DOUBTS):
+    if not tally.doubts.windows:
         return "the machine is idle or the recording is silent; record it running"
-    return tally.doubt(max(DOUBTS, key=tally.states.__getitem__))
+    return tally.doubts.reason(max(DOUBTS, key=tally.states.__getitem__))
