@@ -187,6 +187,12 @@ def test_healthy_only_finds_damage_at_new_speeds_and_takes_no_rain_for_it(health
         assert (diagnosis.score > diagnosis.threshold) == (diagnosis.status == "fault")
 
 
+def test_a_tone_that_meets_a_resonance_at_a_new_speed_is_no_fault(healthy_model):
+    """At these commands a commutation line lies on a mode of the housing."""
+    runs = thruster_runs(propellers=4, pwm_us=(1425, 1575), conditions=["healthy"], duration_s=3, seed=6)
+    assert {shaftline.diagnose(run.record(), healthy_model).status for run in runs} == {"healthy"}
+
+
 def test_a_model_that_has_learnt_nothing_does_not_say_healthy():
     def log(seed):
         return Recording(np.tile(np.arange(20.0), 4) + 1e-7 * seed, rate_hz=20, channels=["depth"])

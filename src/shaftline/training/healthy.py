@@ -114,7 +114,8 @@ def _gauge(
     known = np.unique(np.quantile(held_pitches(clean[:, 0]), np.linspace(0.01, 0.99, 99), method="nearest"))
     # With nothing to go by, only a gross change counts. A floor that has room for noise has most of it already.
     far = near * (2 if outline.kind == "floor" and len(noisy.origin) else 10)
-    if outline.detrend:  # the trend bridges the speeds that were seen
+    # The trend bridges the speeds that were seen, except for a tone's whole level, which may meet a resonance.
+    if outline.detrend and outline.kind != "tones":
         known = np.arange(known[0] - SPEED_GAP, known[-1] + SPEED_GAP, SAME_SPEED)
     elif len(np.unique(lesson.speed)) > 1:
         far = max(sum(room(inner_folds(lesson, INNER_FOLDS, seed))) - usual, near)
