@@ -148,6 +148,20 @@ def test_a_source_that_falls_silent_is_an_alarm_and_no_fault(sound_drive, frozen
     assert story(changes) == [("source silent", "raised"), ("source silent", "cleared")]
 
 
+def test_a_drive_is_no_longer_healthy_once_one_set_falls_silent(sound_drive):
+    samples = sound_drive.samples.copy()
+    samples[3:, 10000:] = 0
+    with (
+        sample_server() as server,
+        running(vessel_of(tcp_source(server.getsockname()[1]))) as monitor,
+        server.accept()[0] as link,
+    ):
+        link.sendall(raw(samples[:, :10000]))
+        wait_for(lambda: state_of(monitor) == "healthy")
+        link.sendall(raw(samples[:, 10000:]))
+        wait_for(lambda: state_of(monitor) == "undetermined")
+
+
 @settings(max_examples=12)
 @given(at=st.integers(2300, 2600), size=st.sampled_from([100, 2500]))
 def test_a_recorder_that_sticks_is_no_fault_and_hides_none_that_follows(sound_drive, faulty_drive, at, size):

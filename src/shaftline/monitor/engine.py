@@ -7,9 +7,8 @@ from contextlib import ExitStack
 from threading import Event, Thread
 from typing import Any, Self
 
-from threadpoolctl import threadpool_limits
-
 from shaftline.errors import InputError
+from shaftline.models.threads import one_thread
 from shaftline.monitor.assets.asset import Asset, State
 from shaftline.monitor.assets.building import build_assets
 from shaftline.monitor.assets.drive import advise_ahead
@@ -94,7 +93,7 @@ class Monitor:
         outputs = [(output, self._start(output.name, output.run)) for output in self.outputs]
         intake = Intake(self.feeds, self._sources_stop)
         try:
-            with threadpool_limits(1):  # after each shared product, the BLAS library's other threads spin for 0.1 s
+            with one_thread():  # after each shared product, the BLAS library's other threads spin for 0.1 s
                 self._watch(intake, on_end)
         finally:
             self._sources_stop.set()

@@ -11,6 +11,7 @@ import numpy as np
 from shaftline.advice import STRATEGIES
 from shaftline.channels import phase_currents
 from shaftline.diagnosis.locator import DriveDiagnosis, SwitchLocator
+from shaftline.diagnosis.locator.detector import IDLE_SET
 from shaftline.diagnosis.locator.naming import EITHER
 from shaftline.findings import Finding, Status
 from shaftline.monitor.alarms import Kind
@@ -19,9 +20,10 @@ from shaftline.monitor.assets.sensed import Sensed
 from shaftline.monitor.board import Board
 from shaftline.monitor.feed import Delivery
 from shaftline.monitor.settings import AssetSettings
-from shaftline.recording import Source
+from shaftline.recording import Recording, Source
 from shaftline.recovery import recover
 from shaftline.switches import SWITCHES
+from shaftline.windings import SETS
 
 TAPE_S = 1.0
 REVIEW_S = 0.5
@@ -82,24 +84,32 @@ class Drive(Sensed):
             doubted = (*latest.cannot_tell, *latest.blamed)
             self.end_inherited(at_s, [c for c in self.conditions.inherited if any(s in c for s in doubted)])
         self._note_open()
-        if not locator.judging or latest.frequency_hz is None:
-            activity = Activity(State.IDLE, "No running machine is seen in the currents.")
-        elif latest.status is Status.UNDETERMINED and not latest.findings:
-            activity = Activity(State.UNDETERMINED, latest.reason, self._balance(at_s))
-        elif unseen := [s for s in latest.cannot_tell if not any(s in found.condition for found in latest.findings)]:
-            reason = f"{', '.join(unseen)} have not been seen to carry current."
-            activity = Activity(State.UNDETERMINED, reason, self._balance(at_s))
+        recent = self.tapes[0].cut(REVIEW_S, at_s)
+        if recent and locator.judging and latest.frequency_hz is not None:
+            obstacle = _obstacle(latest, recent)
+            state = State.UNDETERMINED if obstacle else State.HEALTHY
+            reason = obstacle or f"None of its {2 * latest.phases} switches is open."
+            self.note_health(at_s, Activity(state, reason, _balance(recent)))
         else:
-            activity = Activity(
-                State.HEALTHY, f"None of its {2 * latest.phases} switches is open.", self._balance(at_s)
-            )
-        self.note_health(at_s, activity)
+            self.activity = Activity(State.IDLE, "No running machine is seen in the currents.")
 
-    def _balance(self, at_s: float) -> float | None:
-        if (recent := self.tapes[0].cut(REVIEW_S, at_s)) is None:
-            return None
-        peaks = np.maximum([recent.samples.max(axis=1), -recent.samples.min(axis=1)], 0)
-        return float(peaks.min() / peaks.max()) if peaks.any() else None
+
+def _obstacle(latest: DriveDiagnosis, recent: Recording) -> str | None:
+    """Why a running drive cannot be called healthy now, whatever it did before."""
+    if latest.status is Status.UNDETERMINED and not latest.findings:
+        return latest.reason
+    if unseen := [s for s in latest.cannot_tell if not any(s in found.condition for found in latest.findings)]:
+        return f"{', '.join(unseen)} have not been seen to carry current."
+    swings = dict(zip(recent.channels, np.ptp(recent.samples, axis=1).tolist(), strict=True))
+    for phases in SETS[: latest.phases // 3]:
+        if max(swings.get(phase, 0.0) for phase in phases) < IDLE_SET * max(swings.values()):
+            return f"{phases} carry no current while the other set runs; check that set's inverter and probes."
+    return None
+
+
+def _balance(recent: Recording) -> float | None:
+    peaks = np.maximum([recent.samples.max(axis=1), -recent.samples.min(axis=1)], 0)
+    return float(peaks.min() / peaks.max()) if peaks.any() else None
 
 
 def advise_ahead() -> None:
