@@ -71,7 +71,7 @@ def flight_in_noise(folder, clips):
         print(f"a healthy flight under {len(clips)} clips at {snr_db} dB: {dict(statuses)}", flush=True)
 
 
-def thruster_at_sea(clips, first_seed=45):
+def thruster_at_sea(clips, first_seed=55):
     """Five owners, each with three healthy propellers recorded in a pool. The runs at sea are of other propellers."""
     verdicts = {}
     for seed in range(first_seed, first_seed + len(SEEDS)):

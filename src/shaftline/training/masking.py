@@ -11,7 +11,7 @@ SNR_DB = (-2.0, 30.0)
 SLOPES = (-4.0, 1.0)  # of power against frequency: from distant shipping to snapping shrimp
 KNOTS_AN_OCTAVE = 1.5
 HUMPS = (0.3, 2.0)  # nats, RMS, at each knot
-CALL_SHARE, CALL_OCTAVES, CALL_NATS = 0.3, 0.2, 6.0  # a narrow hump, such as a whale's song
+CALL_SHARE, CALL_OCTAVES, CALL_NATS = 0.3, 0.2, 8.0  # a narrow hump, such as a whale's song
 TONAL_SHARE, TONES, TONE_NATS = 0.3, 0.06, 4.0  # of the noises; of the bands in such a noise; their greatest height
 
 
