@@ -22,6 +22,7 @@ from shaftline.training.metrics import auroc
 from shaftline.training.splits import split
 
 SEEDS = range(5)
+OWNERS = range(55, 70)  # seeds; with five, the counts depend on whose propellers happen to be alike
 UNSEEN_PWM_US = (1325, 1375, 1425, 1575, 1625, 1675)
 
 
@@ -71,10 +72,10 @@ def flight_in_noise(folder, clips):
         print(f"a healthy flight under {len(clips)} clips at {snr_db} dB: {dict(statuses)}", flush=True)
 
 
-def thruster_at_sea(clips, first_seed=55):
-    """Five owners, each with three healthy propellers recorded in a pool. The runs at sea are of other propellers."""
+def thruster_at_sea(clips):
+    """Each owner has three healthy propellers recorded in a pool. The runs at sea are of other propellers."""
     verdicts = {}
-    for seed in range(first_seed, first_seed + len(SEEDS)):
+    for seed in OWNERS:
         pool = DataSet.from_runs(thruster_runs(seed=seed, conditions=["healthy"], duration_s=10))
         models = {
             sensors: shaftline.train(pool, healthy_only=True, validate=False, channels=sensors)

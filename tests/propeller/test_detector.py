@@ -187,6 +187,13 @@ def test_healthy_only_finds_damage_at_new_speeds_and_takes_no_rain_for_it(health
         assert (diagnosis.score > diagnosis.threshold) == (diagnosis.status == "fault")
 
 
+def test_a_model_of_one_speed_does_not_take_the_current_of_another_for_a_fault(run):
+    runs = thruster_runs(pwm_us=[1700], conditions=["healthy"], seed=3)
+    model = shaftline.train(DataSet.from_runs(runs), healthy_only=True, validate=False)
+    cases = [run(pwm_us=1650), run(pwm_us=1780), run("fully-broken", pwm_us=1700)]
+    assert [shaftline.diagnose(case, model).status for case in cases] == ["healthy", "healthy", "fault"]
+
+
 def test_a_tone_that_meets_a_resonance_at_a_new_speed_is_no_fault(healthy_model):
     """At these commands a commutation line lies on a mode of the housing."""
     runs = thruster_runs(propellers=4, pwm_us=(1425, 1575), conditions=["healthy"], duration_s=3, seed=6)

@@ -17,7 +17,7 @@ from shaftline.models.survey import MEAN, SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.signals.distances import Flags, nearest
 from shaftline.signals.spectra import GRID_STEP
-from shaftline.training.speeds import SPEED_GAP, held_pitches, is_steady
+from shaftline.training.speeds import POWER_LAW, SPEED_GAP, held_pitches, is_steady
 from shaftline.training.splits import Numbers
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _draw(level: Floats, log_pitch: Floats, *, steady: bool) -> Draw:
     size, mean = gate.log_size(level), level[:, MEAN]
     held = np.isin(log_pitch, held_pitches(log_pitch))
     offset, rise = log_pitch[held] - log_pitch[held].mean(), size[held] - size[held].mean()
-    slope = steady * (np.mean(offset * rise) + 3 * SPEED_GAP**2) / (offset.var() + SPEED_GAP**2)
+    slope = steady * (np.mean(offset * rise) + POWER_LAW * SPEED_GAP**2) / (offset.var() + SPEED_GAP**2)
     low, high = np.quantile(size - slope * log_pitch, (0.05, 0.95) if steady else (0, 1))
     sign = np.sign(mean.sum()) * (abs(mean.sum()) > level[:, SPREAD].sum() / 2)  # zero for an alternating current
     return Draw(slope=slope, low=low, high=high, sign=sign, backwards=2 * min((sign * mean).min(), 0))

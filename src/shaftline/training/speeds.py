@@ -11,6 +11,7 @@ from shaftline.training.splits import Numbers, canonical
 
 SPEED_COLUMNS = ("speed", "pwm", "rpm", "throttle")
 SPEED_GAP = 0.08  # between the pitches of two recordings that count as different speeds
+POWER_LAW = 3.0  # a propeller's power, and so the supply current, goes as this power of the speed
 STEADY_SHARE = 0.7  # of the windows, in which the pitch is that of the window before
 
 

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from shaftline.errors import InputError
 from shaftline.models import description
 from shaftline.models.card import FeatureSettings, Input
+from shaftline.models.inputs import is_current
 from shaftline.models.survey import FEWEST_FOR_SPECTRUM, Surveyor
 from shaftline.recording import Floats
 from shaftline.training.export import GraphWriter
+from shaftline.training.speeds import POWER_LAW
 
 FEWEST_SAMPLES = 16  # in a window of the fastest input
 LOW_ORDERS = 3.5  # of the pitch; blade damage shows at the shaft rate and its first multiples
@@ -42,6 +44,7 @@ class Outline(NamedTuple):
     columns: NDArray[np.intp]  # several rows of them are added together
     detrend: bool = False
     finest: float = 1e-4
+    slope: Floats | float = 0.0  # against the pitch, as far as the recordings do not show another
     fades: bool = False  # whether a deviation counts for less at a low speed
 
 
@@ -69,7 +72,8 @@ class View:
         trend = np.zeros((3, values.shape[1]), np.float32)
         if outline.detrend:
             powers = _powers(described, pitch)
-            trend = _robust_trend(_within(powers, label), _within(values, label))
+            trend[0] = outline.slope
+            trend += _robust_trend(_within(powers, label), _within(values - powers @ trend, label))
             values = values - powers @ trend
         centre = np.median(values, axis=0)
         if outline.fades:
@@ -95,7 +99,9 @@ class View:
             powers = op("Concat", pitch, op("Pow", op("Clip", pitch, *self.pitch[1:]), [2.0, 3.0]), axis=1)
             values = op("Sub", values, op("MatMul", powers, self.trend))
             if self.fades:
-                error = op("Mul", op("Exp", op("Mul", op("Sub", pitch, self.pitch[2]), -6.0)), SENSOR_ERROR**2)
+                error = op(
+                    "Mul", op("Exp", op("Mul", op("Sub", pitch, self.pitch[2]), -2 * POWER_LAW)), SENSOR_ERROR**2
+                )
                 values = op("Div", values, op("Sqrt", op("Add", error, 1.0)))
         return op("Clip", op("Mul", values, self.scale), -self.limit, self.limit)
 
@@ -113,7 +119,7 @@ def _powers(described: Floats, pitch: tuple[float, float, float]) -> Floats:
 
 def _damping(described: Floats, pitch: tuple[float, float, float]) -> Floats:
     """A propeller's power goes as the cube of speed, so a sensor's offset matters only when it turns slowly."""
-    return 1 / np.sqrt(1 + SENSOR_ERROR**2 * np.exp(-6 * (described[:, :1] - (pitch[0] + pitch[2]))))
+    return 1 / np.sqrt(1 + SENSOR_ERROR**2 * np.exp(-2 * POWER_LAW * (described[:, :1] - (pitch[0] + pitch[2]))))
 
 
 def _within(values: Floats, label: NDArray[np.intp] | None) -> Floats:
@@ -150,8 +156,10 @@ def outlines(described: Floats, surveyor: Surveyor, kinds: Sequence[str]) -> lis
         own = _strongest(described[:, lines[low]], 3)
         found.append(Outline("tones", k, np.array([lines[own], under[own]]), detrend=True, finest=LINE_SCATTER))
         found.append(Outline("lines", k, lines[low], detrend=True, finest=LINE_SCATTER))
-    if levels := [places for (kind, _), places in columns.items() if kind == "level"]:
-        found.append(Outline("levels", -1, np.concatenate(levels), detrend=bool(surveyor.axes)))
+    if levels := {k: places for (kind, k), places in columns.items() if kind == "level"}:
+        drawn = [k in surveyor.axes and is_current(surveyor.inputs[k]) for k, own in levels.items() for _ in own]
+        slope = POWER_LAW * np.array(drawn)
+        found.append(Outline("levels", -1, np.concatenate([*levels.values()]), bool(surveyor.axes), slope=slope))
     return [outline for outline in found if outline.kind in kinds]
 
 

@@ -12,7 +12,8 @@ DOUBTS = {
     State.UNRECOGNISED: "the model's machine cannot be made out in {}: noise masks it, or it is another",
     State.REVERSED_PROBE: "{} runs backwards; turn its probe round, or invert it with a minus in --channels",
     State.MISSCALED_PROBE: f"{{}} is off by a factor of over {MOST_FACTOR:g}, more than a damaged propeller explains; "
-    "check its probe's range and unit, then whether the shaft is jammed or the propeller lost",
+    "check its probe's range and unit. If they are right, the shaft is jammed or bare, or the speed is far from "
+    "those of training",
 }
 
 
