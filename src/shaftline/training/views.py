@@ -14,7 +14,7 @@ from shaftline.models.inputs import is_current
 from shaftline.models.survey import FEWEST_FOR_SPECTRUM, Surveyor
 from shaftline.recording import Floats
 from shaftline.training.export import GraphWriter
-from shaftline.training.speeds import POWER_LAW
+from shaftline.training.speeds import POWER_LAW, SPEED_GAP, held_pitches
 
 FEWEST_SAMPLES = 16  # in a window of the fastest input
 LOW_ORDERS = 3.5  # of the pitch; blade damage shows at the shaft rate and its first multiples
@@ -44,7 +44,7 @@ class Outline(NamedTuple):
     columns: NDArray[np.intp]  # several rows of them are added together
     detrend: bool = False
     finest: float = 1e-4
-    slope: Floats | float = 0.0  # against the pitch, as far as the recordings do not show another
+    slope: Floats | float = 0.0  # against the pitch, where the recordings cannot show one
     fades: bool = False  # whether a deviation counts for less at a low speed
 
 
@@ -158,7 +158,8 @@ def outlines(described: Floats, surveyor: Surveyor, kinds: Sequence[str]) -> lis
         found.append(Outline("lines", k, lines[low], detrend=True, finest=LINE_SCATTER))
     if levels := {k: places for (kind, k), places in columns.items() if kind == "level"}:
         drawn = [k in surveyor.axes and is_current(surveyor.inputs[k]) for k, own in levels.items() for _ in own]
-        slope = POWER_LAW * np.array(drawn)
+        one_speed = np.ptp(held_pitches(described[:, 0])) < 2 * SPEED_GAP
+        slope = POWER_LAW * one_speed * np.array(drawn)
         found.append(Outline("levels", -1, np.concatenate([*levels.values()]), bool(surveyor.axes), slope=slope))
     return [outline for outline in found if outline.kind in kinds]
 
