@@ -16,6 +16,7 @@ from shaftline.cli import (
     record,
     recover,
     reproduce,
+    simulate_dataset,
     simulate_drive,
     simulate_thruster,
     train,
@@ -39,7 +40,7 @@ app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(simulate, name="simulate")
 simulate.command()(simulate_drive.drive)
 simulate.command()(simulate_thruster.thruster)
-simulate.command()(simulate_thruster.dataset)
+simulate.add_typer(simulate_dataset.app, name="dataset")
 
 
 def _show_version(asked: bool) -> None:
