@@ -13,11 +13,12 @@ from functools import partial
 
 import numpy as np
 import torch
-from timing import HEADING, SEED, Row, call, command
+from timing import HEADING, SEED, Row, call, command, duration
 from torch import nn
 
 import shaftline
 from shaftline.datasets import DataSet
+from shaftline.models.features import extract
 from shaftline.models.magnitudes import scaled_magnitudes
 from shaftline.simulation.thruster import RATE_HZ, thruster_runs
 from shaftline.training.nets.learning import Trainer, hardware
@@ -86,7 +87,6 @@ def epoch(windows):
 
 
 def prediction(model, recording):
-    """Ours is all of `diagnose`: the gate, the FFT, the network and the verdict. The peer has the FFT and network."""
     plain, windows = Plain(SpectrumCNN(2, 4, merged=True)).eval(), torch.from_numpy(seconds_of(recording))
 
     @torch.inference_mode()
@@ -96,11 +96,17 @@ def prediction(model, recording):
             spectra = spectra - spectra.amin(dim=2, keepdim=True)
             plain(spectra / spectra.amax(dim=2, keepdim=True))
 
+    def exported(at_once):
+        for batch in windows.split(at_once):
+            model.run(extract(model.card.features, batch.numpy().swapaxes(0, 1), model.card.inputs))
+
+    ours_s, peer_s = (min(call(partial(predict, at_once)) for at_once in (8, 100)) for predict in (exported, eager))
+    whole_s = call(lambda: shaftline.diagnose(recording, model))
     return Row(
-        f"`diagnose` with the merged CNN, {len(windows)} s",
-        call_s=call(lambda: shaftline.diagnose(recording, model)),
-        peer=("eager PyTorch", min(call(partial(eager, at_once)) for at_once in (8, 100))),
-        note="With the gate and the verdict; the peer has neither",
+        f"The merged CNN's FFT and prediction, {len(windows)} s",
+        call_s=ours_s,
+        peer=("eager PyTorch", peer_s),
+        note=f"`diagnose`, which adds the gate and the verdict: {duration(whole_s)}, {peer_s / whole_s:.1f} times",
     )
 
 

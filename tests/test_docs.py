@@ -11,26 +11,18 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The other pages' examples need hardware, a user's own files, or minutes of training.
-SELF_CONTAINED = [
-    "README",
-    "drives",
-    "drive-simulator",
-    "healing",
-    "fleets",
-    "python",
-    "propellers",
-    "thruster-simulator",
-]
 
 
 def examples(page, languages):
     return re.findall(rf"^```({languages})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("name", SELF_CONTAINED)
-def test_examples_run(shaftline_command, tmp_path, name):
-    page, ran = next(page for page in PAGES if page.stem == name), 0
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "sh|python")], ids=lambda page: page.name)
+def test_examples_run(shaftline_command, tmp_path, page):
+    """Examples that need hardware or minutes, or that never end, are indented and not fenced."""
+    if page.stem == "papers":
+        pytest.importorskip("torch")
+    ran = 0
     for language, code in examples(page, "sh|python"):
         if language == "python":
             done = [subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)]

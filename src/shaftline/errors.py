@@ -1,5 +1,7 @@
 """What shaftline raises and warns of. Each message is one line that gives the cause and the remedy."""
 
+import warnings
+
 
 class ShaftlineError(Exception):
     """The root of every error that a user can put right."""
@@ -19,3 +21,7 @@ class MissingExtraError(ShaftlineError, ImportError):
 
 class ShaftlineWarning(UserWarning):
     """The input was usable, but something about it deserves a look."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ShaftlineWarning, stacklevel=3)

@@ -8,9 +8,8 @@ from pathlib import Path
 from dateutil.parser import parse
 
 from shaftline.datasets.reading import MANIFEST, entry
-from shaftline.errors import InputError
+from shaftline.errors import InputError, warn
 from shaftline.files import read_table
-from shaftline.files.decoding import warn
 
 DATE_COLUMNS = ("date", "recorded", "datetime", "timestamp", "time")
 

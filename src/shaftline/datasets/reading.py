@@ -16,9 +16,8 @@ from shaftline.datasets.examples import (
     open_at_own_rate,
     some,
 )
-from shaftline.errors import InputError
+from shaftline.errors import InputError, warn
 from shaftline.files import is_recording, read_table
-from shaftline.files.decoding import warn
 from shaftline.files.numbers import MISSING
 
 MANIFEST = "manifest.csv"

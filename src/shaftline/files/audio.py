@@ -12,8 +12,7 @@ import numpy as np
 import soundfile
 
 from shaftline.channels.units import AUDIO_UNIT
-from shaftline.errors import InputError
-from shaftline.files.decoding import warn
+from shaftline.errors import InputError, warn
 from shaftline.files.stored import FORMAT_VERSION, Chunk, Group, Stored, check_version
 from shaftline.recording import BLOCK_SAMPLES, Channel, Floats, Header, Source
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import comtrade
 import numpy as np
 
-from shaftline.errors import InputError
-from shaftline.files.decoding import read_text, refuse_larger, warn
+from shaftline.errors import InputError, warn
+from shaftline.files.decoding import read_text, refuse_larger
 from shaftline.files.formats import sibling
 from shaftline.files.stored import Chunk, Group, Stored, numbered
 from shaftline.recording import Channel

@@ -2,14 +2,13 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-from shaftline.errors import InputError, ShaftlineError, ShaftlineWarning
+from shaftline.errors import InputError, ShaftlineError
 
 PathLike = str | os.PathLike[str]
 
@@ -72,7 +71,3 @@ def reading(path: PathLike, kind: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:160] or type(error).__name__
         raise InputError(f"{path}: cannot be read as {kind} ({cause}); save or export it again") from error
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, ShaftlineWarning, stacklevel=3)

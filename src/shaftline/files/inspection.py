@@ -8,8 +8,8 @@ import numpy as np
 
 from shaftline.channels.phases import find_phases
 from shaftline.channels.selection import ChannelChoice, Pick
-from shaftline.errors import InputError
-from shaftline.files.decoding import PathLike, warn
+from shaftline.errors import InputError, warn
+from shaftline.files.decoding import PathLike
 from shaftline.files.formats import read_stored
 from shaftline.files.groups import choose, distinct, is_preview
 from shaftline.files.regular import Tally, is_over_range, regular_blocks, warn_of

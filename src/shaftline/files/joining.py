@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shaftline.channels.units import AUDIO_UNIT
-from shaftline.errors import InputError
-from shaftline.files.decoding import warn
+from shaftline.errors import InputError, warn
 from shaftline.recording import Block, Channel, Header, Source
 
 

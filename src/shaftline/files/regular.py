@@ -7,9 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from shaftline.errors import InputError
+from shaftline.errors import InputError, warn
 from shaftline.files.acquisitions import split_acquisitions
-from shaftline.files.decoding import warn
 from shaftline.files.steps import context_rows, fit_even, uneven_breaks
 from shaftline.files.stored import Chunk, Group, joined
 from shaftline.files.timing import Timing

@@ -12,7 +12,7 @@ from nptdms.common import toc_properties
 from nptdms.log import log_manager
 
 from shaftline.channels.units import described
-from shaftline.files.decoding import warn
+from shaftline.errors import warn
 from shaftline.files.facts import Facts
 from shaftline.files.series import Series, grouped, vector
 from shaftline.files.stored import Stored

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaftline.errors import InputError
-from shaftline.files.decoding import warn
+from shaftline.errors import InputError, warn
 from shaftline.files.steps import even_rate, uneven_rate
 from shaftline.files.stored import PROBE_ROWS, Chunk, Group, probe
 from shaftline.recording import Floats

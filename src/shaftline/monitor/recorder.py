@@ -3,7 +3,6 @@
 import os
 import re
 import time
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +14,7 @@ from shaftline.channels import select
 from shaftline.datasets import read_dataset
 from shaftline.datasets.examples import FORMAT_VERSION, VERSION_COLUMN
 from shaftline.datasets.reading import MANIFEST
-from shaftline.errors import InputError, ShaftlineWarning
+from shaftline.errors import InputError, warn
 from shaftline.files.tables import csv_text
 from shaftline.monitor.assets.memory import Pieces
 from shaftline.monitor.feed import Delivery, Ended, Feed, alike
@@ -149,7 +148,7 @@ def _save(recording: Recording, path: Path) -> Path:
     except InputError:
         if path.suffix == ".npz":
             raise
-        warnings.warn(f"{path}: cannot hold this recording, so it is saved as .npz", ShaftlineWarning, stacklevel=3)
+        warn(f"{path}: cannot hold this recording, so it is saved as .npz")
         return _save(recording, path.with_suffix(".npz"))
     return path
 

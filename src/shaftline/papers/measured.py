@@ -7,15 +7,12 @@ import numpy as np
 
 from shaftline import api
 from shaftline.datasets import DataSet
-from shaftline.models.survey import Surveyor
-from shaftline.models.windows import Windower
 from shaftline.papers import rocket
 from shaftline.papers.tables import Table
 from shaftline.papers.workspace import Workspace, say
 from shaftline.parallel import progress
 from shaftline.training import evaluation
 from shaftline.training.methods import Method, method_named
-from shaftline.training.profile import running_rows
 from shaftline.training.splits import even_sample, split
 
 
@@ -50,19 +47,13 @@ def _cross_validated(method: Method, dataset: DataSet, seed: int) -> dict[str, f
 def _cross_validated_rocket(dataset: DataSet, seed: int) -> dict[str, float]:
     """A recording's verdict is its windows' most frequent."""
     table = evaluation.measured(dataset, method_named(None))
-    inputs, window_s, _ = table.plan
-    batches = []
-    for sources in (example.open() for example in dataset.examples):
-        windower = Windower(inputs, window_s, [source.header for source in sources.values()], list(sources))
-        batches += [np.stack(batch.samples, axis=1) for batch in windower.read(list(sources.values()))]
-    rows, _ = running_rows(table, np.arange(len(table.example)), Surveyor(inputs, window_s))
-    windows, example = np.concatenate(batches)[rows], table.example[rows]
+    windows, example = table.running_samples(), table.example[table.running]
     truth = np.array([dataset.labels.index(one.label) for one in dataset.examples])
-    said = np.zeros(len(rows), np.intp)
+    said = np.zeros(len(example), np.intp)
     folds = split(dataset.examples, table.recording, None, learnt=dataset.labels, seed=seed).folds
     for fold in progress(folds, total=len(folds), description="Validating"):
         train, test = (np.flatnonzero(np.isin(example, side)) for side in fold)
         train = train[even_sample(example[train], rocket.MOST_WINDOWS)]
         said[test] = rocket.fit(windows[train], truth[example[train]], seed=seed).predict(windows[test])
     right = sum(np.bincount(said[example == k]).argmax() == truth[k] for k in np.unique(example))
-    return _row(float(np.mean(said == truth[example])), float(right / len(truth)), len(rows))
+    return _row(float(np.mean(said == truth[example])), float(right / len(truth)), len(example))

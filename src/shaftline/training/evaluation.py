@@ -8,8 +8,7 @@ import numpy as np
 from shaftline.datasets import DataSet, is_healthy
 from shaftline.datasets.examples import meaning, some
 from shaftline.diagnosis.propeller.tally import Tally
-from shaftline.errors import InputError
-from shaftline.files.decoding import warn
+from shaftline.errors import InputError, warn
 from shaftline.models.gate import State
 from shaftline.models.model import Model
 from shaftline.parallel import progress

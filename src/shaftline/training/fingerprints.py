@@ -7,7 +7,7 @@ import numpy as np
 
 from shaftline.datasets import Example
 from shaftline.datasets.examples import some
-from shaftline.files.decoding import warn
+from shaftline.errors import warn
 from shaftline.models.survey import SPREAD, Survey, Surveyor
 from shaftline.recording import Floats
 from shaftline.training.splits import Numbers

@@ -5,7 +5,6 @@ Each limit lies a margin below what training windows reach when their own record
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from shaftline.signals.distances import Flags, nearest
 from shaftline.signals.spectra import GRID_STEP
 from shaftline.training.speeds import POWER_LAW, SPEED_GAP, held_pitches, is_steady
 from shaftline.training.splits import Numbers
-
-if TYPE_CHECKING:
-    from shaftline.training.table import Table
 
 EXEMPLARS = 96
 TRIAL_WINDOWS = 600
@@ -42,11 +38,6 @@ def is_running(surveys: Sequence[Survey], surveyor: Surveyor) -> Flags:
     series = np.concatenate([survey["series"].max(axis=1) for survey in surveys])
     drop_db = 20 * np.log10(np.sort(size, axis=0)[len(size) * 4 // 5] / size).max(axis=1)
     return running & (drop_db <= np.where(series < CLEAR_SERIES, IDLE_DB, SILENT_DB))
-
-
-def running_rows(table: "Table", rows: Numbers, surveyor: Surveyor) -> tuple[Numbers, Numbers]:
-    """Part `rows` into those where the machine runs and those where it idles."""
-    return rows[table.running[rows]], rows[~table.running[rows]]
 
 
 def learn_profile(survey: Survey, recording: Numbers, idle: Survey, surveyor: Surveyor) -> tuple[Profile, Floats]:

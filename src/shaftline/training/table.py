@@ -9,8 +9,7 @@ import numpy as np
 
 from shaftline.datasets import DataSet, Example
 from shaftline.datasets.examples import some
-from shaftline.errors import InputError
-from shaftline.files.decoding import warn
+from shaftline.errors import InputError, warn
 from shaftline.models import features
 from shaftline.models.card import FeatureSettings, Input
 from shaftline.models.inputs import BandError, at_rate, describe_inputs

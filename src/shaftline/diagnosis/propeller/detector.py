@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shaftline.diagnosis.propeller.explanation import explain
 from shaftline.diagnosis.propeller.tally import Tally
 from shaftline.diagnosis.propeller.verdict import ModelDiagnosis, verdict
-from shaftline.findings import Finding
+from shaftline.findings import Detector, Finding
 from shaftline.models.gate import State
 from shaftline.models.model import Model
 from shaftline.models.windows import Windower
@@ -20,7 +20,7 @@ class JudgedWindow(NamedTuple):
     health: float | None
 
 
-class ModelDetector:
+class ModelDetector(Detector):
     """Judges one source, or the sources of several sensors that started together.
 
     `latest` holds the windows that the last `feed` completed, usually none or one. They are for display: only a

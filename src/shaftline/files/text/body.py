@@ -12,9 +12,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from shaftline.errors import InputError
+from shaftline.errors import InputError, warn
 from shaftline.files.clock import STAMP, Clock
-from shaftline.files.decoding import warn
 from shaftline.files.facts import Facts
 from shaftline.files.numbers import number
 from shaftline.files.stored import Chunk

@@ -24,7 +24,6 @@ FEWEST_RECORDINGS = 4  # of a label, to spare a whole one for validation
 class NetworkMethod(Settings):
     name: ClassVar[str]
     healthy_only: ClassVar[bool] = False
-    most_windows: ClassVar[int | None] = None
 
     batch: int = Field(ge=2, le=4096)
     learning_rate: float = Field(gt=0, le=0.1)
