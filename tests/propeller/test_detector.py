@@ -194,6 +194,15 @@ def test_a_model_of_one_speed_does_not_take_the_current_of_another_for_a_fault(r
     assert [shaftline.diagnose(case, model).status for case in cases] == ["healthy", "healthy", "fault"]
 
 
+def test_a_mild_oddity_outside_the_speeds_of_training_is_undetermined():
+    runs = thruster_runs(propellers=4, pwm_us=[1700], conditions=["healthy"], duration_s=6, seed=1)
+    model = shaftline.train(DataSet.from_runs(runs), healthy_only=True, validate=False)
+    faster = thruster_runs(propellers=2, pwm_us=[1675, 1750], conditions=["healthy"], duration_s=6, seed=50)
+    diagnoses = [shaftline.diagnose(run.record(), model) for run in faster]
+    assert "fault" not in {diagnosis.status for diagnosis in diagnoses}
+    assert any("outside their speeds" in diagnosis.reason for diagnosis in diagnoses)
+
+
 def test_a_tone_that_meets_a_resonance_at_a_new_speed_is_no_fault(healthy_model):
     """At these commands a commutation line lies on a mode of the housing."""
     runs = thruster_runs(propellers=4, pwm_us=(1425, 1575), conditions=["healthy"], duration_s=3, seed=6)

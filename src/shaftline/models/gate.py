@@ -14,6 +14,7 @@ from shaftline.signals.distances import Flags, nearest
 from shaftline.signals.spectra import GRID_STEP
 
 MOST_FACTOR = 4.0  # of a current at a given speed: damage explains about 1.6, and the next range of a probe is 10
+SURE_SCORE = 5.0  # thresholds: a fault at any speed
 
 
 class State(IntEnum):
@@ -25,6 +26,7 @@ class State(IntEnum):
     UNRECOGNISED = 3
     REVERSED_PROBE = 4
     MISSCALED_PROBE = 5
+    NEW_SPEED = 6
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")
@@ -57,8 +59,16 @@ def gate(
 def _misscaled(level: Floats, log_pitch: Floats, draw: Draw, speeds: tuple[float, float] | None) -> Flags:
     """Beyond the speeds of training the law is less sure, so the limit widens."""
     size = log_size(level) - draw.slope * log_pitch
-    beyond = np.abs(log_pitch - log_pitch.clip(*speeds)) if speeds else 0
-    return np.maximum(draw.low - size, size - draw.high) > np.log(MOST_FACTOR) + beyond
+    return np.maximum(draw.low - size, size - draw.high) > np.log(MOST_FACTOR) + _beyond(log_pitch, speeds)
+
+
+def speed_may_explain(scores: Floats, pitch: NDArray[np.intp], profile: Profile) -> Flags:
+    """Healthy-only scores, over their threshold, that a sound machine reaches outside the speeds of training."""
+    return (scores > 1) & (scores < SURE_SCORE) & (_beyond(pitch * GRID_STEP, profile.speeds) > 0)
+
+
+def _beyond(log_pitch: Floats, speeds: tuple[float, float] | None) -> Floats:
+    return np.abs(log_pitch - log_pitch.clip(*speeds)) if speeds else np.zeros(len(log_pitch))
 
 
 def _at_rest(survey: Survey, strange: Flags, surveyor: Surveyor, profile: Profile) -> Flags:

@@ -15,7 +15,7 @@ from shaftline.errors import ModelError
 from shaftline.models import features
 from shaftline.models.card import CARD_KEY, FORMAT_VERSION, Card
 from shaftline.models.description import describe, find_pitch
-from shaftline.models.gate import gate
+from shaftline.models.gate import State, gate, speed_may_explain
 from shaftline.models.runtime import Graph
 from shaftline.models.survey import Survey, Surveyor
 from shaftline.models.threads import one_thread
@@ -74,8 +74,11 @@ class Model:
         output = self.run(given)
         logits = self.logits(output)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        scores = output[:, 0] if self.card.healthy_only else None
         states, doubted = gate(survey, pitch, self.surveyor, profile)
+        scores = None
+        if threshold := self.card.calibration.threshold:
+            scores = output[:, 0]
+            states[(states == State.JUDGED) & speed_may_explain(scores / threshold, pitch, profile)] = State.NEW_SPEED
         described = given if extracted is None else np.empty((len(given), 0))
         return Judgement(states, doubted, odds / odds.sum(axis=1, keepdims=True), scores, described)
 

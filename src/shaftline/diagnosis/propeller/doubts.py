@@ -14,6 +14,8 @@ DOUBTS = {
     State.MISSCALED_PROBE: f"{{}} is off by a factor of over {MOST_FACTOR:g}, more than a damaged propeller explains; "
     "check its probe's range and unit. If they are right, the shaft is jammed or bare, or the speed is far from "
     "those of training",
+    State.NEW_SPEED: "it is somewhat unlike the healthy recordings, but runs outside their speeds, which may be why; "
+    "run it at one of those, or train on this speed too",
 }
 
 
