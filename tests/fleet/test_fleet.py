@@ -21,6 +21,8 @@ def fleet(tmp_path):
         drive = preset(sensors={"rate_hz": 4000}, open_at_s=dict.fromkeys(switches, 0.1))
         write(simulate_drive(drive, duration_s=0.25), tmp_path / f"{name}.csv")
     (tmp_path / "broken.csv").write_text("no numbers here\n")
+    (tmp_path / "deep" / ".checkpoints").mkdir()
+    os.link(tmp_path / "b.csv", tmp_path / "deep" / ".checkpoints" / "b.csv")
     return tmp_path
 
 

@@ -1,3 +1,5 @@
+"""`shaftline inspect`."""
+
 from pathlib import Path
 from typing import Annotated
 

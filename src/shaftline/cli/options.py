@@ -15,6 +15,14 @@ def _web_page(path: Path | None) -> Path | None:
     return path
 
 
+def named_values(option: str, items: list[str] | None, *, example: str) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option, by their names in lower case."""
+    pairs = [item.partition("=") for item in items or ()]
+    if wrong := [name for name, equals, _ in pairs if not (equals and name.strip())]:
+        raise InputError(f"{option} must be NAME=VALUE, such as {example}, got {wrong[0]!r}")
+    return {name.strip().lower(): value.strip() for name, _, value in pairs}
+
+
 Rate = Annotated[float | None, typer.Option("--rate", metavar="HZ", help="Sample rate, for a file that gives none.")]
 Channels = Annotated[
     str | None,

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from shaftline.cli.monitor import on_interrupt
-from shaftline.cli.options import Channels
-from shaftline.errors import InputError
+from shaftline.cli.options import Channels, named_values
 
 
 def record(
@@ -27,9 +26,7 @@ def record(
     from shaftline.monitor import recorder
     from shaftline.monitor.settings import read_sources
 
-    pairs = [item.partition("=") for item in column or ()]
-    if wrong := [name for name, equals, _ in pairs if not (equals and name.strip())]:
-        raise InputError(f"--column must be NAME=VALUE, such as speed=1600, got {wrong[0]!r}")
+    columns = named_values("--column", column, example="speed=1600")
     vessel = read_sources(settings)
     interruptions: list[bool] = []
     on_interrupt(lambda: interruptions.append(True))
@@ -41,7 +38,7 @@ def record(
         duration_s=duration,
         sources=source or (),
         channels=channels,
-        columns={name.strip().lower(): value.strip() for name, _, value in pairs},
+        columns=columns,
         suffix=f".{file_format.lower().lstrip('.')}",
         stopped=lambda: bool(interruptions),
     ):

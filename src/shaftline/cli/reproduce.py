@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shaftline.cli.options import Jobs, Seed
-from shaftline.errors import InputError
+from shaftline.cli.options import Jobs, Seed, named_values
 
 if TYPE_CHECKING:
     from shaftline.papers.reproduction import Reproduction
@@ -65,10 +64,8 @@ def inverter(
 
 
 def _parsed(options: list[str] | None) -> dict[str, str]:
-    pairs = [option.partition("=") for option in options or ()]
-    if bare := [name for name, equals, _ in pairs if not equals]:
-        raise InputError(f"--option must be NAME=VALUE, such as batch=64, got {bare[0]!r}")
-    return {name.strip().lower().replace("-", "_"): value.strip() for name, _, value in pairs}
+    given = named_values("--option", options, example="batch=64")
+    return {name.replace("-", "_"): value for name, value in given.items()}
 
 
 def _show(reproduction: "Reproduction", out: Path) -> None:

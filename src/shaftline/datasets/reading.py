@@ -17,7 +17,7 @@ from shaftline.datasets.examples import (
     some,
 )
 from shaftline.errors import InputError, warn
-from shaftline.files import is_recording, read_table
+from shaftline.files import is_recording, read_table, recordings_below
 from shaftline.files.numbers import MISSING
 
 MANIFEST = "manifest.csv"
@@ -48,8 +48,7 @@ def read_dataset(
 
 
 def _filed(folder: Path, unlabelled: str | None) -> Iterator[Example]:
-    files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and is_recording(path))
-    files = [file for file in files if not any(part.startswith((".", "__MACOSX")) for part in file.parts)]
+    files = [path.relative_to(folder) for path in recordings_below(folder)]
     filed = [file for file in files if len(file.parts) > 1]
     if files and not filed and unlabelled is None:
         raise InputError(

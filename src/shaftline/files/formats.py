@@ -43,6 +43,17 @@ def is_recording(path: PathLike) -> bool:
     return suffix != ".dat" or sibling(path, ".cfg") is None
 
 
+def recordings_below(folder: Path) -> list[Path]:
+    """At any depth, in order. Hidden folders hold copies and bookkeeping, and are passed over."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if is_recording(path)
+        and not path.is_dir()
+        and not any(part.startswith((".", "__MACOSX")) for part in path.parts[len(folder.parts) :])
+    )
+
+
 def sibling(path: Path, suffix: str) -> Path | None:
     return next(filter(Path.is_file, map(path.with_suffix, (suffix, suffix.upper(), suffix.title()))), None)
 

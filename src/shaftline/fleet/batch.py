@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from shaftline.api import diagnose
 from shaftline.errors import InputError, ShaftlineError
-from shaftline.files import is_recording
+from shaftline.files import recordings_below
 from shaftline.findings import Diagnosis, Status
 from shaftline.fleet.journal import Journal
 from shaftline.parallel import parallel_map
@@ -27,10 +27,10 @@ def recordings_in(paths: Sequence[str | os.PathLike[str]], *, leave_out: Path | 
         if not Path(path).is_dir():
             found.append(os.fspath(path))
             continue
-        inside = [file for file in Path(path).rglob("*") if is_recording(file) and not _same(file, leave_out)]
+        inside = [str(file) for file in recordings_below(Path(path)) if not _same(file, leave_out)]
         if not inside:
             raise InputError(f"{path}: holds no recording; give a folder of captures, or their files")
-        found += sorted(map(str, inside))
+        found += inside
     return found
 
 
