@@ -81,7 +81,7 @@ def record(index, *, seed):
     return kind, fault, np.hstack(samples)
 
 
-def main(seed: int = 4, count: int = 100, jobs: int | None = None):
+def main(seed: int = 5, count: int = 100, jobs: int | None = None):
     tally = Counter()
     for kind, fault, currents in parallel_map(
         partial(record, seed=seed), range(count), description="Drives", jobs=jobs

@@ -2,7 +2,7 @@
 
 python benchmarks/locator.py [--seed N] [--only accuracy|delay|hard|alarms|measured]
 
-Training draws its drives from seed 0 and the thresholds were set on seeds 1 to 3. The default draws others.
+Training draws its drives from seed 0 and the thresholds were set on seeds 1 to 4. The default draws others.
 """
 
 import csv
@@ -22,7 +22,7 @@ from shaftline.parallel import parallel_map
 from shaftline.simulation.drive import DriveSimulator
 from shaftline.simulation.drive.variety import log_uniform, single_and_double_faults, with_observer
 from shaftline.switches import SWITCHES
-from shaftline.training.locator.scenes import cruising_scene, manoeuvring_scene, with_faults
+from shaftline.training.locator.scenes import cruising_scene, manoeuvring_scene, with_blocked_pulses, with_faults
 from shaftline.windings import PHASES
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -144,6 +144,26 @@ def false_alarms(seed, jobs, count=600):
     print(f"  rule       falsely alarmed {total['rule']}")
 
 
+def blocked_case(index, *, seed):
+    random = np.random.default_rng([seed, 1, index])
+    load = {"torque_pu": random.uniform(0.2, 1), "samples_per_cycle": log_uniform(random, 16, 200)}
+    scene = cruising_scene(random, phases=random.choice([3, 6]).item(), cycles=12, **load)
+    off_s, rate_hz = random.uniform(6, 7) * scene.period_s, scene.drive.sensors.rate_hz
+    clean = with_blocked_pulses(random, scene, off_s).currents()
+    currents = noisy(random, clean, clean[:, : int(off_s * rate_hz)].std(), random.uniform(20, 40))
+    diagnosis = shaftline.diagnose(recording_of(currents, rate_hz, two_probes=random.random() < 0.5))
+    named = any(finding.status == "fault" for finding in diagnosis.findings)
+    return named, diagnosis.status == "fault", bool(normalised_current_rule(currents, rate_hz, scene.period_s))
+
+
+def blocked_pulses(seed, jobs, count=600):
+    runs = parallel_map(partial(blocked_case, seed=seed), range(count), description="Blocked pulses", jobs=jobs)
+    named, faults, rule = np.sum(list(runs), axis=0)
+    print(f"Sound drives, or one of their two inverters, switched off under load, {count} simulated drives")
+    print(f"  shaftline  falsely alarmed {named}, of which {faults} were not withdrawn")
+    print(f"  rule       falsely alarmed {rule}")
+
+
 def outside_files():
     """The rule gets the manifest's period, or else that of the strongest line before any fault."""
     for folder in (SHARED / "inverter", SHARED / "foreign-drives"):
@@ -170,7 +190,7 @@ def outside_files():
         print(f"{folder.name}: of {len(rows)} files shaftline gets {right[0]} right and the rule {right[1]}")
 
 
-def main(seed: int = 4, only: str | None = None, jobs: int | None = None):
+def main(seed: int = 5, only: str | None = None, jobs: int | None = None):
     wide = {"seed": seed, "samples_per_cycle": (16, 200), "snr_db": 20}
     for phases in (3, 6):
         every, singles = single_and_double_faults(phases), [(switch,) for switch in SWITCHES[: 2 * phases]]
@@ -186,6 +206,7 @@ def main(seed: int = 4, only: str | None = None, jobs: int | None = None):
             faults("Braking", phases, every, 312, jobs, torque_pu=(-1, -0.2), **wide)
     if only in (None, "alarms"):
         false_alarms(seed, jobs)
+        blocked_pulses(seed, jobs)
     if only in (None, "measured") and SHARED.is_dir():
         outside_files()
 

@@ -11,6 +11,9 @@ from scipy.signal import butter, sosfilt
 import shaftline
 from shaftline import Recording
 from shaftline.diagnosis.locator import SwitchLocator
+from shaftline.diagnosis.locator.naming import SetJudge
+from shaftline.diagnosis.locator.watch import Look
+from shaftline.findings import standing
 from shaftline.recording import Block
 from shaftline.simulation.drive import preset, simulate_drive
 from shaftline.simulation.drive.variety import single_and_double_faults
@@ -209,6 +212,34 @@ def test_a_surge_that_ends_in_a_trip_is_undetermined_but_a_plain_stop_is_not():
     assert (diagnosis.findings[0].condition, diagnosis.findings[0].onset_s) == ("trip", pytest.approx(0.525, abs=0.003))
 
 
+def test_a_spike_after_a_stop_is_no_trip_wherever_it_falls():
+    for at in range(100, 200, 3):
+        silence = sines((0, 0, 0), 8)
+        silence[:, at : at + 5] += [[6], [-3], [-3]]
+        assert "trip" not in [found.condition for found in diagnose(np.hstack([sines(cycles=5), silence])).findings]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([0, 1e-9, 0.1, 1, 5, 1e9]), st.floats(0, 0.6), st.integers(1, 900), st.booleans()),
+        min_size=1,
+        max_size=6,
+    ),
+    st.sampled_from(["AB", "ABC", "ABXY", "ABCXYZ"]),
+)
+def test_any_run_of_sound_stretches_stops_and_noise_gets_a_verdict(stretches, channels):
+    random, lags = np.random.default_rng(3), np.radians([[0], [120], [240], [30], [150], [270]])
+    parts = [
+        size * (random.standard_normal((6, length)) if noise else np.cos(step * np.arange(length) - lags))
+        for size, step, length, noise in stretches
+    ]
+    currents = np.hstack([sines(cycles=4)[[0, 1, 2, 0, 1, 2]], *parts])[["ABCXYZ".index(name) for name in channels]]
+    diagnosis = diagnose(currents, channels)
+    assert 0 <= diagnosis.confidence <= 1
+    assert all(0 <= found.onset_s <= found.detected_s <= currents.shape[1] / RATE_HZ for found in diagnosis.findings)
+
+
 def test_a_switch_found_before_a_trip_stays_reported():
     currents = simulated(["A+"], inverter={"trip_current_pu": 0.95}, duration_s=0.6)
     assert np.abs(currents[:, -500:]).max() < 5
@@ -226,6 +257,25 @@ def test_a_recorder_that_sticks_blames_no_switch():
     for at in range(1500, 1700, 7):
         stuck = np.hstack([sound[:, :at], np.repeat(sound[:, at : at + 1], 600, axis=1)])
         assert diagnose(stuck).findings == ()
+
+
+def test_a_set_that_falls_silent_is_undetermined_from_then():
+    currents = simulated(phases=6, duration_s=0.8)
+    currents[3:, 4000:] = np.random.default_rng(0).normal(0, 0.5, currents[3:, 4000:].shape)
+    diagnosis = diagnose(currents)
+    assert (diagnosis.status, [found.condition for found in diagnosis.findings]) == ("undetermined", ["silent XYZ"])
+    assert diagnosis.findings[0].onset_s == pytest.approx(0.5, abs=PERIOD_S)
+
+
+def test_a_switch_that_two_later_ones_explain_is_withdrawn():
+    judge, look = SetJudge("ABC", set()), Look(np.zeros((1, 3, 80)), 1.0, PERIOD_S, False, None, True, 1.0, False)
+    findings = [
+        found
+        for odds in ([-9, -9, -9, -9, -9, 9], [9, -9, 9, -9, -9, 0])
+        for found in judge.judge(look, odds, [0.1] * 6, running_since_s=0)
+    ]
+    assert {found.condition for found in standing(findings)} == judge.open == {"A+", "B+"}
+    assert judge.hidden("C-")
 
 
 def test_a_gap_is_no_fault_and_times_follow_it():

@@ -75,7 +75,7 @@ def _best_cycle(history: History, end: float, periods: Floats, floor: float, rip
     plausible &= amplitude > LEAST_KEPT * np.maximum.accumulate(amplitude)
     if not plausible.any():
         return None
-    mismatch = _power(now - before) / (2 * POINTS * np.maximum(alternating, 1e-300))
+    mismatch = _power(now - before) / (2 * POINTS * np.maximum(alternating, 1e-200))
     candidates = plausible & (amplitude > floor) & (periods > ripple_period)
     best = _lowest(mismatch, candidates, LOOSE_MISMATCH)
     if best is None or mismatch[best] > STEADY_MISMATCH:

@@ -8,21 +8,21 @@ from shaftline.advice import Strategy
 from shaftline.diagnosis.locator.doubts import SetCheck, TripCheck
 from shaftline.diagnosis.locator.levels import amplitude, mean, power
 from shaftline.diagnosis.locator.naming import SetJudge, suspicion
-from shaftline.diagnosis.locator.network import glance, shipped_graph, stray_current, windows
+from shaftline.diagnosis.locator.network import assess, stray_current
 from shaftline.diagnosis.locator.running import Running
 from shaftline.diagnosis.locator.verdict import DriveDiagnosis, Evidence, conclude
 from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE, Look, Watcher
 from shaftline.errors import InputError
-from shaftline.findings import Finding
+from shaftline.findings import Detector, Finding
 from shaftline.recording import Block, Header
 from shaftline.windings import PHASES, SETS
 
 FAINT = 0.15  # of the highest amplitude: below it, dead time and offsets unbalance a sound drive
-IDLE_SET = 0.1  # of the drive's amplitude
+SILENT = 0.1  # a set's amplitude over the drive's
 MOST_FINDINGS = 100  # of each condition, kept for the diagnosis; `feed` gives them all
 
 
-class SwitchLocator:
+class SwitchLocator(Detector):
     """Names open switches. Channels must be named A B C, and X Y Z for six phases: two or three of each set.
 
     >>> import numpy as np
@@ -49,8 +49,8 @@ class SwitchLocator:
             )
         self._header = header
         self._checks = [SetCheck(phases, probes) for phases, probes in measured.items() if probes]
-        self._open: set[str] = set()
-        self._judges = [SetJudge(phases, shipped_graph(), self._open) for phases, probes in measured.items() if probes]
+        open_switches: set[str] = set()
+        self._judges = [SetJudge(phases, open_switches) for phases, probes in measured.items() if probes]
         self._trip = TripCheck()
         self._stall: str | None = None
         self._watcher: Watcher | None = None
@@ -94,7 +94,7 @@ class SwitchLocator:
 
     def diagnosis(self) -> DriveDiagnosis:
         judges, checks = self._judges, self._checks
-        pending = [check.probe_trouble for check in checks]
+        pending = [check.probe_trouble or check.silence_trouble for check in checks]
         if self._running.brief:
             pending += [check.balance_trouble for check in checks]
         pending += [suspicion(switch) for judge in judges for switch in judge.unexplained()]
@@ -123,27 +123,28 @@ class SwitchLocator:
             yield from self._check_sets(look)
         if look.frozen:
             return
-        batch = windows(look.currents)
-        odds = glance(shipped_graph(), batch)
-        for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
-            if not check.probe_trouble:
-                yield from judge.judge(look, batch[index], odds[index], running_since_s=self._running.since_s)
+        for judge, check, (log_odds, ages) in zip(self._judges, self._checks, assess(look.currents), strict=True):
+            if check.silence_trouble:
+                yield from judge.withdraw_unconfirmed(look, "its whole set has stopped")
+            elif not check.probe_trouble:
+                yield from judge.judge(look, log_odds, ages, running_since_s=self._running.since_s)
                 if look.cycle and look.cycle.steady:
                     self._least_sure = max(self._least_sure, *judge.log_odds.values())
 
     def _check_sets(self, look: Look) -> Iterator[Finding]:
         cycles = look.currents[..., -POINTS_PER_CYCLE:]
-        if look.cycle:
-            sound = not self._open and not any(judge.idle for judge in self._judges)
-            self._sound_amplitude = look.cycle.amplitude if sound else self._sound_amplitude
+        sound = not any(judge.out_of_use for judge in self._judges)
+        if look.cycle and sound:
+            self._sound_amplitude = look.cycle.amplitude
+        if look.cycle and look.cycle.amplitude > FAINT * look.highest:
             alternating = cycles - mean(cycles, -1)[..., None]
             strays, amplitudes = stray_current(alternating), amplitude(alternating, (1, 2)).tolist()
             for index, (judge, check) in enumerate(zip(self._judges, self._checks, strict=True)):
-                if amplitudes[index] > IDLE_SET * look.cycle.amplitude > IDLE_SET * FAINT * look.highest:
+                silent = amplitudes[index] <= SILENT * look.cycle.amplitude
+                yield from check.check_silence(look, silent and not judge.explains_silence)
+                if not silent:
                     own_sum = power(alternating[index].sum(axis=0))
-                    judge.joined |= bool(
-                        own_sum > 0.02 * amplitudes[index] ** 2 and own_sum > 10 * power(strays[index])
-                    )
+                    judge.joined |= bool(own_sum > max(0.02 * amplitudes[index] ** 2, 10 * power(strays[index])))
                     yield from check.check(look, cycles[index], strays[index], should_balance=sound)
         for judge, check, cycle in zip(self._judges, self._checks, cycles, strict=True):
             if not check.probe_trouble:

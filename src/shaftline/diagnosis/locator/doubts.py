@@ -1,4 +1,4 @@
-"""What is wrong with the currents but is no open switch: bad probes, unbalance, and a surge that ends in a trip."""
+"""What is wrong with the currents but is no open switch: bad probes, unbalance, a silent set, a trip and a stall."""
 
 import math
 from collections.abc import Iterator
@@ -31,7 +31,9 @@ class SetCheck:
         self._one_reversed = False  # of two probes
         self._shares = np.zeros(3)  # of the fundamental, smoothed
         self._probe, self._balance = Lasting(rise=1.5, fall=5), Lasting(rise=3, fall=10)
+        self._silence = Lasting(rise=2, fall=2)
         self.probe_trouble: str | None = None  # at the last checkpoint
+        self.silence_trouble: str | None = None
         self.balance_trouble: str | None = None
         self.unbalance = 1.0
 
@@ -53,6 +55,15 @@ class SetCheck:
             self._balance.since_s = None
             return
         yield from self._balance.findings(f"unbalance {self._phases}", self.balance_trouble, look)
+
+    def check_silence(self, look: Look, silent: bool) -> Iterator[Finding]:
+        self.silence_trouble = None
+        if silent:
+            self.silence_trouble = (
+                f"Set {self._phases} carries no current while the other runs. Likely causes: its inverter is off or "
+                "has tripped, its cable is open, or its probes are off."
+            )
+        yield from self._silence.findings(f"silent {self._phases}", self.silence_trouble, look)
 
     def _find_bad_probe(self, currents: Floats, rms: Floats, stray: Floats, stray_share: float) -> str | None:
         if len(self._measured) == 2:
@@ -120,7 +131,8 @@ class TripCheck:
         self._usual = 0.0
         self._usual_at_s = -math.inf
         self._tripped = False
-        self._lost = 0  # checkpoints since the drive last turned
+        self._lost = 0  # checkpoints at which it was not seen to turn, of late
+        self._irregular = False  # large currents have had no cycle, and it has not turned evenly since
 
     def check(self, look: Look) -> Iterator[Finding]:
         if not self._tripped and (trip := self._find_trip(look)):
@@ -137,19 +149,26 @@ class TripCheck:
 
     def stall(self, look: Look) -> str | None:
         """Why a drive that no longer turns evenly, at this checkpoint, has not simply stopped."""
-        self._lost = 0 if look.cycle else self._lost + 1
-        for currents in look.currents[..., -POINTS_PER_CYCLE:] if self._lost else ():
-            if self._lost > LOST_CHECKPOINTS and math.sqrt(2 * currents.var(axis=1).mean()) > self._usual > 0:
-                return (
-                    "The currents end up large and irregular, with no cycle to follow. "
-                    "Likely causes: an open switch, or a controller that has lost the rotor."
-                )
-            rms = np.sqrt(power(currents, 1))
-            if rms.max() > 0.95 * self._usual > 0 and rms.min() < FLAT * rms.max():
-                return (
-                    "The drive ends up standing under more than its running current, with none in one phase. "
-                    "Likely causes: an open switch that stalled the motor, or a jammed shaft."
-                )
+        standing = False
+        if look.cycle:  # irregular currents make a loose cycle now and then, so only a steady one clears the count
+            self._lost = 0 if look.cycle.steady else max(self._lost - 2, 0)
+            self._irregular &= self._lost > 0 and not look.cycle.even_turn
+        elif self._usual:
+            self._lost = min(self._lost + 1, 2 * LOST_CHECKPOINTS)
+            for currents in look.currents[..., -POINTS_PER_CYCLE:]:
+                rms, swing = np.sqrt(power(currents, 1)), math.sqrt(2 * currents.var(axis=1).mean())
+                self._irregular |= self._lost > LOST_CHECKPOINTS and swing > 0.8 * self._usual
+                standing |= bool(rms.max() > 0.95 * self._usual and rms.min() < FLAT * rms.max())
+        if self._irregular:
+            return (
+                "The currents become large and irregular, with no cycle to follow, and do not settle again. "
+                "Likely causes: an open switch, a controller that has lost the rotor, or interference on the probes."
+            )
+        if standing:
+            return (
+                "The drive ends up standing under more than its running current, with none in one phase. "
+                "Likely causes: an open switch that stalled the motor, or a jammed shaft."
+            )
         return None
 
     def _find_trip(self, look: Look) -> Finding | None:
@@ -161,9 +180,11 @@ class TripCheck:
         if peak < SURGE * self._usual or magnitude[-2 * quarter_cycle :].mean() > 0.25 * self._usual:
             return None
         fell_at = int(np.flatnonzero(magnitude > 0.6 * peak)[-1])
-        before = slice(max(fell_at - quarter_cycle, 0), fell_at + 1)
-        steps = amplitude(np.diff(currents[:, before]), 0)
-        turned = len(steps) and np.median(steps) > 0.6 * math.tau / POINTS_PER_CYCLE * magnitude[before].mean()
+        if fell_at < quarter_cycle:
+            return None  # an earlier look showed how it fell
+        before = slice(fell_at - quarter_cycle, fell_at + 1)
+        least_step = 0.6 * math.tau / POINTS_PER_CYCLE * magnitude[before].mean()
+        turned = np.median(amplitude(np.diff(currents[:, before]), 0)) > least_step
         if not turned or magnitude[fell_at + quarter_cycle :].max(initial=0) > 0.3 * peak:
             return None  # it faded, or it had stopped turning: a stop under control
         at_s = look.time_s - (len(magnitude) - 1 - fell_at) / POINTS_PER_CYCLE * look.period_s

@@ -5,26 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shaftline.diagnosis.locator.lasting import Lasting
-from shaftline.diagnosis.locator.network import study
 from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE, Look
 from shaftline.findings import Finding, Status
-from shaftline.models.runtime import Graph
 from shaftline.recording import Floats
 from shaftline.switches import opposite, return_path, with_paper_name
 
 # Log-odds, set on simulated drives that neither training nor the benchmark uses. They go by the number of switches
 # already named: the network is trained to be wary of a first, and a third is rare.
-CERTAIN = (3.2, 3.6, 6.0)  # one look names the switch
-CERTAIN_IN_MANOEUVRE = 5.5  # where sound currents take many more shapes
-LIKELY = (1.5, 0.0, 3.0)  # a mean over LASTING_CYCLES names it
+CERTAIN = (4.5, 3.6, 5.0)  # one look names the switch
+CERTAIN_IN_MANOEUVRE = 7.0  # or at light current, where sound currents take many more shapes
+LIKELY = (2.0, 1.5, 3.0)  # a mean over LASTING_CYCLES names it
 IN_SERIES_ALLOWANCE = 1.2  # a pair is named, so the evidence need not say which of the two
+ALARMING = 1.5  # if the switch does not conduct afterwards, the drive is not called healthy
 SUSPECT = -1.0  # if it lasts, the drive is not called healthy
 SOUND = -3.0
-VIEW_SPREAD = 1.5  # by how much a glance may fall short of the mean of all views
-LASTING_CYCLES = 2.0
+LASTING_CYCLES = 1.5
 LIGHT_CYCLES = 0.8  # as torque passes through zero, dead time can pin a small current there for a whole half-wave
 
 CONDUCTING, CONDUCTING_IF_SOUND = 0.3, 0.1  # of the usual amplitude; an open switch's diode passes a little too
@@ -45,9 +42,8 @@ class _Charge:
 class SetJudge:
     """Knows which of a set's six switches have been exercised, which are open, and which nothing can be said of."""
 
-    def __init__(self, phases: str, graph: Graph, open_switches: set[str]) -> None:
+    def __init__(self, phases: str, open_switches: set[str]) -> None:
         """`open_switches` is shared with the other set's judge. It holds those named, and both of a pair."""
-        self._graph = graph
         self.switches = tuple(phase + side for phase in phases for side in "+-")
         self.open = open_switches
         self.idle: set[str] = set()
@@ -64,6 +60,15 @@ class SetJudge:
         woken = self.idle - switches
         self._awake_s |= dict.fromkeys(woken, time_s + WAKING_CYCLES * period_s)
         self.idle = switches & {*self.switches}
+
+    @property
+    def out_of_use(self) -> bool:
+        """Whether any of this set's switches is open or idle."""
+        return bool(self.idle) or not self.open.isdisjoint(self.switches)
+
+    @property
+    def explains_silence(self) -> bool:
+        return bool(self.idle) or any(charge.confirmed for charge in self._charges.values())
 
     def hidden(self, switch: str) -> bool:
         """True where no current could flow through the switch, sound or not."""
@@ -85,35 +90,32 @@ class SetJudge:
                 self.conducted_s[switch] = look.time_s - (age + 1) / POINTS_PER_CYCLE * look.period_s
 
     def judge(
-        self, look: Look, window: NDArray[np.float32], glance: Floats, *, running_since_s: float
+        self, look: Look, log_odds: list[float], ages_cycles: list[float], *, running_since_s: float
     ) -> Iterator[Finding]:
-        self.log_odds = dict(zip(self.switches, glance.tolist(), strict=True))
+        self.log_odds = dict(zip(self.switches, log_odds, strict=True))
         self._awake_s = {switch: at_s for switch, at_s in self._awake_s.items() if at_s > look.time_s}
-        certain, likely = self._thresholds(look)
-        worth_study = (likely if look.cycle else certain) - VIEW_SPREAD
-        ages = None
-        if any(odds > worth_study and self._in_question(switch) for switch, odds in self.log_odds.items()):
-            log_odds, ages = study(self._graph, window)
-            self.log_odds = dict(zip(self.switches, log_odds.tolist(), strict=True))
         if look.checkpoint:
             self._remember(look)
-        if ages is not None:
-            age_of = dict(zip(self.switches, np.maximum(ages, 0).tolist(), strict=True))
-            for switch in sorted(self.switches, key=self.log_odds.__getitem__, reverse=True):
-                if self._in_question(switch) and self._proved(switch, look, age_of[switch]):
-                    onset_s = max(look.time_s - age_of[switch] * look.period_s, running_since_s)
-                    ever_conducted = math.isfinite(self.conducted_s[switch])
-                    yield self._name(switch, look, onset_s if ever_conducted else running_since_s)
+        for odds, switch, age in sorted(zip(log_odds, self.switches, ages_cycles, strict=True), reverse=True):
+            if odds > SUSPECT and self._in_question(switch) and self._proved(switch, look, age):
+                onset_s = max(look.time_s - age * look.period_s, running_since_s)
+                ever_conducted = math.isfinite(self.conducted_s[switch])
+                yield self._name(switch, look, onset_s if ever_conducted else running_since_s)
+                yield from self._explain_away(look)
 
-        self._alarming_s |= {switch: look.time_s for switch, odds in self.log_odds.items() if odds > LIKELY[0]}
+        self._alarming_s |= {switch: look.time_s for switch, odds in self.log_odds.items() if odds > ALARMING}
         suspects = {switch for switch, odds in self.log_odds.items() if odds > SUSPECT and self._in_question(switch)}
         if look.checkpoint:
             yield from self._follow_suspects(look, suspects if look.cycle else set())
             yield from self._reconsider(look)
 
+    def withdraw_unconfirmed(self, look: Look, why: str) -> Iterator[Finding]:
+        for condition in [condition for condition, charge in self._charges.items() if not charge.confirmed]:
+            yield self._end(condition, look, look.time_s, f"Withdrawn: {why}.")
+
     def _thresholds(self, look: Look) -> tuple[float, float]:
         named = min(len(self.open), 2)
-        return CERTAIN[named] if named or look.settled else CERTAIN_IN_MANOEUVRE, LIKELY[named]
+        return CERTAIN[named] if named or (look.settled and not look.light) else CERTAIN_IN_MANOEUVRE, LIKELY[named]
 
     def _proved(self, switch: str, look: Look, age_cycles: float) -> bool:
         certain, likely = self._thresholds(look)
@@ -151,6 +153,13 @@ class SetJudge:
         pairs = () if self.joined else ((first, second), (second, first))
         return [partner for out, partner in pairs if {out, opposite(out)} <= unused and partner not in unused]
 
+    def _explain_away(self, look: Look) -> Iterator[Finding]:
+        """Two open switches also stop the current of a third, which may have looked open before they did."""
+        for condition, charge in list(self._charges.items()):
+            alone = condition in self.switches and not self.joined
+            if alone and not charge.confirmed and self.open.issuperset(others := return_path(condition)):
+                yield self._end(condition, look, look.time_s, f"Withdrawn: {' and '.join(others)} stop its current.")
+
     def _follow_suspects(self, look: Look, suspects: set[str]) -> Iterator[Finding]:
         for switch, evidence in self._suspect.items():
             trouble = suspicion(switch) if switch in suspects else None
@@ -163,22 +172,23 @@ class SetJudge:
             highest = max(self.log_odds[switch] for switch in switches)
             if (
                 not charge.confirmed
-                and highest > LIKELY[0]
+                and highest > ALARMING
                 and look.time_s > charge.named_s + CONFIRMING_CYCLES * look.period_s
             ):
                 charge.confirmed, charge.sound = True, Lasting(rise=5, fall=0)
-            conducts = min(self.conducted_s[s] for s in switches) > max(
-                charge.named_s, look.time_s - 1.5 * look.period_s
-            )
+            # A stalling motor drives current through the diode for a while, but only a sound switch keeps it up.
+            recently_s = look.time_s - (1.5 if look.cycle else 0.1) * look.period_s
+            conducts = min(self.conducted_s[s] for s in switches) > max(charge.named_s, recently_s)
             telling = bool(look.cycle) or not charge.confirmed
             began_s = charge.sound.update(conducts and highest < SOUND and telling, look)
             if began_s is not None:
-                self.open.difference_update(switches)
-                del self._charges[condition]
                 reason = f"{condition} conducts again." if charge.confirmed else f"Withdrawn: {condition} conducts."
-                yield Finding(
-                    condition, Status.HEALTHY, began_s, look.time_s, 1.0, reason, withdraws=not charge.confirmed
-                )
+                yield self._end(condition, look, began_s, reason)
+
+    def _end(self, condition: str, look: Look, onset_s: float, reason: str) -> Finding:
+        self.open.difference_update(condition.split(EITHER))
+        confirmed = self._charges.pop(condition).confirmed
+        return Finding(condition, Status.HEALTHY, onset_s, look.time_s, 1.0, reason, withdraws=not confirmed)
 
 
 def suspicion(switch: str) -> str:

@@ -1,28 +1,30 @@
-"""The shipped Res-BiLSTM, and the window that it sees. Training and diagnosis share this code."""
+"""The shipped Res-BiLSTM, and the window that it sees. Training and diagnosis share this code.
+
+Renaming the phases or inverting them all turns one fault into another. Of these twelve views of a set the network sees
+only one: that in which the currents turn forward and the most suspect switch is A+. It has so much less to learn.
+"""
 
 from functools import cache
 from importlib.resources import files
-from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaftline.diagnosis.locator.levels import amplitude
-from shaftline.diagnosis.locator.watch import POINTS_PER_CYCLE
+from shaftline.diagnosis.locator.watch import LOOK_POINTS, POINTS_PER_CYCLE
 from shaftline.models.runtime import Graph
 from shaftline.recording import Floats
 
 WINDOW_POINTS = 48
-WINDOW_CHANNELS = 7  # three currents, the same a cycle earlier, and what fails to sum to zero
+WINDOW_CHANNELS = 8  # three currents, the same a cycle earlier, what fails to sum to zero, and the other set's size
 OLDEST_ONSET_CYCLES = 2.5
 
-# Renaming the phases or inverting them all turns one fault into another: twelve views of any window.
-_VIEWS = [(np.array(order), sign) for order in permutations(range(3)) for sign in (1, -1)]
-VIEW_CHANNELS = np.array([[*order, *(order + 3), 6] for order, _ in _VIEWS])
-VIEW_SIGNS = np.array([sign for _, sign in _VIEWS], dtype=np.float32)
-VIEW_SWITCHES = np.array(
-    [[2 * phase + (side ^ (sign < 0)) for phase in order for side in (0, 1)] for order, sign in _VIEWS]
-)
+# What a phase lacks: mostly its mean over the last cycle, and how far it has just fallen short of the cycle before.
+_LACK = np.zeros(LOOK_POINTS)
+_LACK[-POINTS_PER_CYCLE:] = -1 / POINTS_PER_CYCLE
+_LACK[-2:] -= 0.15
+_LACK[-POINTS_PER_CYCLE - 2 : -POINTS_PER_CYCLE] = 0.2
+_FORWARD = np.array([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]])
 
 
 def stray_current(currents: Floats) -> Floats:
@@ -34,13 +36,29 @@ def stray_current(currents: Floats) -> Floats:
     return np.array([both if both @ both < own @ own else own for own in each])
 
 
-def windows(currents: Floats) -> NDArray[np.float32]:
-    """The network's input for each set of a look, free of the drive's amplitude."""
-    now, before = currents[..., -WINDOW_POINTS:], currents[..., :-POINTS_PER_CYCLE]
-    levels = amplitude(currents, (1, 2))[:, None, None]
-    scale = np.maximum(levels, 0.2 * levels.max() + 1e-300)  # an idle set's noise stays small
-    stacked = np.concatenate([now, before, stray_current(currents)[:, None, -WINDOW_POINTS:]], axis=1)
-    return np.arcsinh(2 * stacked / scale).astype(np.float32)  # the evidence lies near zero current
+def windows(currents: Floats) -> tuple[NDArray[np.float32], list[list[int]]]:
+    """The network's input for each set of a look, free of scale, and which of the set's switches each output means."""
+    levels = amplitude(currents, (1, 2)).tolist()
+    gains = [2 / max(level, 0.2 * max(levels), 1e-300) for level in levels]  # an idle set's noise stays small
+    batch, meanings = np.zeros((len(currents), WINDOW_CHANNELS, WINDOW_POINTS), np.float32), []
+    for window, own, stray, gain in zip(batch, currents, stray_current(currents), gains, strict=True):
+        order, inverted = _view(own)
+        viewed = own.take(order, axis=0) * (-gain if inverted else gain)
+        window[:3], window[3:6] = viewed[:, -WINDOW_POINTS:], viewed[:, :-POINTS_PER_CYCLE]
+        window[6] = stray[-WINDOW_POINTS:] * (-gain if inverted else gain)
+        meanings.append([2 * phase + (side ^ inverted) for phase in order for side in (0, 1)])
+    if len(batch) == 2:  # a manoeuvre changes both sets alike
+        batch[::-1, 7] = amplitude(batch[:, :3], 1)
+    return np.arcsinh(batch, out=batch), meanings  # the evidence lies near zero current
+
+
+def _view(currents: Floats) -> tuple[list[int], bool]:
+    """The order in which to show a set's phases, and whether to invert them."""
+    lacks = (currents @ _LACK).tolist()
+    lacks = [lack - sum(lacks) / 3 for lack in lacks]
+    first = max(range(3), key=lambda phase: abs(lacks[phase]))
+    step = 1 if np.vdot(currents[:, :-2], _FORWARD @ currents[:, 2:]) >= 0 else -1
+    return [first, (first + step) % 3, (first - step) % 3], lacks[first] < 0
 
 
 @cache
@@ -48,15 +66,11 @@ def shipped_graph() -> Graph:
     return Graph(files("shaftline.models").joinpath("locator.onnx").read_bytes(), name="the shipped locator")
 
 
-def glance(graph: Graph, batch: NDArray[np.float32]) -> Floats:
-    """The log-odds that each of each set's six switches is open."""
-    return graph.run(windows=batch)[0]
-
-
-def study(graph: Graph, window: NDArray[np.float32]) -> tuple[Floats, Floats]:
-    """One set's log-odds, and the cycles since each switch first showed, as means over all twelve views."""
-    outputs = graph.run(windows=window[VIEW_CHANNELS] * VIEW_SIGNS[:, None, None])
-    log_odds, ages = (
-        np.take_along_axis(output, VIEW_SWITCHES.argsort(axis=1), axis=1).mean(axis=0) for output in outputs
-    )
-    return log_odds, ages
+def assess(currents: Floats) -> list[tuple[list[float], list[float]]]:
+    """For each set of a look: the log-odds that each of its switches is open, and the cycles since that showed."""
+    batch, meanings = windows(currents)
+    log_odds, ages = (output.tolist() for output in shipped_graph().run(windows=batch))
+    return [
+        ([odds[meaning.index(k)] for k in range(6)], [max(age[meaning.index(k)], 0) for k in range(6)])
+        for odds, age, meaning in zip(log_odds, ages, meanings, strict=True)
+    ]

@@ -79,7 +79,9 @@ def conclude(evidence: Evidence) -> DriveDiagnosis:
     if faults:
         status, confidence = Status.FAULT, min(fault.confidence for fault in faults)
         others = [
-            f for f in doubts if f.condition.startswith(("trip", "probes")) and latest[f.condition].status is f.status
+            f
+            for f in doubts
+            if f.condition.startswith(("trip", "probes", "silent")) and latest[f.condition].status is f.status
         ]
         reason = _describe_faults(faults, ended_s, kind, cannot_tell, others)
     elif obstacle := _obstacle(evidence, doubts + _first_withdrawn(evidence.findings, findings), cannot_tell):

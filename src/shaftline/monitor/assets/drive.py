@@ -11,7 +11,6 @@ import numpy as np
 from shaftline.advice import STRATEGIES
 from shaftline.channels import phase_currents
 from shaftline.diagnosis.locator import DriveDiagnosis, SwitchLocator
-from shaftline.diagnosis.locator.detector import IDLE_SET
 from shaftline.diagnosis.locator.naming import EITHER
 from shaftline.findings import Finding, Status
 from shaftline.monitor.alarms import Kind
@@ -23,7 +22,6 @@ from shaftline.monitor.settings import AssetSettings
 from shaftline.recording import Recording, Source
 from shaftline.recovery import recover
 from shaftline.switches import SWITCHES
-from shaftline.windings import SETS
 
 TAPE_S = 1.0
 REVIEW_S = 0.5
@@ -86,7 +84,7 @@ class Drive(Sensed):
         self._note_open()
         recent = self.tapes[0].cut(REVIEW_S, at_s)
         if recent and locator.judging and latest.frequency_hz is not None:
-            obstacle = _obstacle(latest, recent)
+            obstacle = _obstacle(latest)
             state = State.UNDETERMINED if obstacle else State.HEALTHY
             reason = obstacle or f"None of its {2 * latest.phases} switches is open."
             self.note_health(at_s, Activity(state, reason, _balance(recent)))
@@ -94,16 +92,12 @@ class Drive(Sensed):
             self.activity = Activity(State.IDLE, "No running machine is seen in the currents.")
 
 
-def _obstacle(latest: DriveDiagnosis, recent: Recording) -> str | None:
+def _obstacle(latest: DriveDiagnosis) -> str | None:
     """Why a running drive cannot be called healthy now, whatever it did before."""
     if latest.status is Status.UNDETERMINED and not latest.findings:
         return latest.reason
     if unseen := [s for s in latest.cannot_tell if not any(s in found.condition for found in latest.findings)]:
         return f"{', '.join(unseen)} have not been seen to carry current."
-    swings = dict(zip(recent.channels, np.ptp(recent.samples, axis=1).tolist(), strict=True))
-    for phases in SETS[: latest.phases // 3]:
-        if max(swings.get(phase, 0.0) for phase in phases) < IDLE_SET * max(swings.values()):
-            return f"{phases} carry no current while the other set runs; check that set's inverter and probes."
     return None
 
 

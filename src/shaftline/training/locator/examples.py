@@ -10,7 +10,7 @@ from shaftline.diagnosis.locator.network import OLDEST_ONSET_CYCLES, WINDOW_CHAN
 from shaftline.diagnosis.locator.watch import Watcher
 from shaftline.recording import Channel, Floats, Header
 from shaftline.switches import SWITCHES, opposite, return_path
-from shaftline.training.locator.probes import as_recorded, mere_noise, with_bad_probe, with_machine_flaws
+from shaftline.training.locator.probes import as_recorded, ending_in_noise, with_bad_probe, with_machine_flaws
 from shaftline.training.locator.scenes import Scene, random_scene
 from shaftline.windings import PHASES
 
@@ -21,7 +21,7 @@ SOUND = -1.0  # in place of an age
 
 
 def examples(seed: int, scenes: range) -> tuple[Halves, Halves]:
-    """Windows, and for each switch the cycles since its fault first showed.
+    """Windows, and for each output the cycles since its fault first showed.
 
     That age is SOUND for a switch with no fault, and NaN where nothing is to be learnt.
     """
@@ -34,15 +34,14 @@ def _scene_examples(random: Generator) -> tuple[Halves, Halves]:
     currents, rate_hz = scene.currents(), scene.drive.sensors.rate_hz
     shows_s = _label_times(scene, scene.first_effects_s(currents))
     cycle, (phases, length) = scene.period_s * rate_hz, currents.shape
-    sound_part = currents[
-        :, : max(round(min([scene.duration_s, *scene.drive.open_at_s.values()]) * rate_hz), round(cycle))
-    ]
+    sound_s = min([scene.duration_s, *scene.drive.open_at_s.values(), *scene.blocked_at_s.values()])
+    sound_part = currents[:, : max(round(sound_s * rate_hz), round(cycle))]
     amplitude = max(math.sqrt(2 * np.square(sound_part).mean()), 0.01 * scene.drive.machine.rated_current_a)
 
     all_probes = scene.drive.machine.neutrals == "joined" or random.random() < 0.55
     probes = [k for first in range(0, phases, 3) for k in sorted(first + random.permutation(3)[: 2 + all_probes])]
-    if not scene.drive.open_at_s and random.random() < 0.08:
-        currents = amplitude * mere_noise(random, phases, length) * 10
+    if not scene.drive.open_at_s and random.random() < 0.1:
+        currents = ending_in_noise(random, currents, amplitude=amplitude, cycle=cycle)
     elif not scene.drive.open_at_s and random.random() < 0.25:
         currents = with_machine_flaws(random, currents, cycle=cycle)
     if not scene.drive.open_at_s and random.random() < 0.12:
@@ -54,12 +53,14 @@ def _scene_examples(random: Generator) -> tuple[Halves, Halves]:
     looks = list(Watcher(header, skipped / rate_hz).looks(currents[probes, skipped:]))
     most = WINDOWS_PER_FAULT if scene.drive.open_at_s else WINDOWS_PER_SOUND_SCENE
     looks = [looks[index] for index in random.permutation(len(looks))[: most * 3 // phases]]
-    inputs = np.array([windows(look.currents) for look in looks]).reshape(-1, WINDOW_CHANNELS, WINDOW_POINTS)
+    seen = [windows(look.currents) for look in looks]
+    inputs = np.array([batch for batch, _ in seen]).reshape(-1, WINDOW_CHANNELS, WINDOW_POINTS)
+    meanings = np.array([meanings for _, meanings in seen], np.intp).reshape(-1, 6)
     ages = np.array([(look.time_s - np.maximum(shows_s, skipped / rate_hz)) / look.period_s for look in looks])
     opens_s = np.array([scene.drive.open_at_s.get(switch, math.inf) for switch in SWITCHES[: 2 * phases]])
     not_yet_shown = np.where(np.array([look.time_s >= opens_s for look in looks]), np.nan, SOUND)
     ages = np.where(ages < 0, not_yet_shown, np.minimum(ages, OLDEST_ONSET_CYCLES)).reshape(-1, 6)
-    return inputs.astype(np.float16), ages.astype(np.float16)
+    return inputs.astype(np.float16), np.take_along_axis(ages, meanings, axis=1).astype(np.float16)
 
 
 def _label_times(scene: Scene, effects_s: dict[str, float]) -> Floats:

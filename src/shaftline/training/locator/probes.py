@@ -76,10 +76,15 @@ def with_bad_probe(random: Generator, currents: Floats, probe: int, *, may_die: 
     return currents
 
 
-def mere_noise(random: Generator, phases: int, length: int) -> Floats:
-    """White to brown, and the same in part on every probe."""
-    noise = _low_pass(random.standard_normal((phases, length)), log_uniform(random, 0.5, 500))
-    return np.tensordot(np.eye(phases) + random.normal(0, 0.3, (phases, phases)), noise, 1)
+def ending_in_noise(random: Generator, currents: Floats, *, amplitude: float, cycle: float) -> Floats:
+    """From the start or from some moment on, only noise: white to brown, and the same in part on every probe."""
+    phases, length = currents.shape
+    noise: Floats = random.standard_normal((phases, length))
+    for _ in range(random.integers(1, 3)):
+        noise = _low_pass(noise, cycle * log_uniform(random, 0.005, 2))
+    noise = np.tensordot(np.eye(phases) + random.normal(0, 0.3, (phases, phases)), noise, 1)
+    sound = np.arange(length) < random.uniform(-0.4, 0.7) * length
+    return np.where(sound, currents, noise / noise.std() * amplitude * log_uniform(random, 0.1, 2))
 
 
 def _low_pass(signal: Floats, time_constant: float) -> Floats:

@@ -1,7 +1,7 @@
 """Random things that happen to random drives, with the moment at which each open switch first shows."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -15,7 +15,15 @@ from shaftline.switches import SWITCHES
 from shaftline.windings import PHASES
 
 VISIBLE = 0.1  # of the amplitude
-MIXTURE = {"fault": 0.52, "manoeuvre": 0.2, "fault in manoeuvre": 0.07, "sound": 0.07, "jolts": 0.07, "healed": 0.07}
+MIXTURE = {
+    "fault": 0.52,
+    "manoeuvre": 0.18,
+    "fault in manoeuvre": 0.06,
+    "sound": 0.07,
+    "jolts": 0.07,
+    "healed": 0.06,
+    "blocked": 0.04,
+}
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,11 @@ class Scene:
     seed: int
     healing: tuple[float, Floats] | None = None  # when the references are replaced, and by what
     idle: tuple[str, ...] = ()  # the switches, open or sound, that those leave without current
+    blocked_at_s: dict[str, float] = field(default_factory=dict)  # sound switches whose gates are turned off for good
 
     def currents(self) -> Floats:
-        simulator = DriveSimulator(self.drive, seed=self.seed)
+        off_at_s = self.drive.open_at_s | self.blocked_at_s
+        simulator = DriveSimulator(self.drive.model_copy(update={"open_at_s": off_at_s}), seed=self.seed)
         count = round(self.duration_s * simulator.header.rate_hz)
         if self.healing is None:
             return simulator.advance(count).samples
@@ -70,10 +80,16 @@ def with_faults(scene: Scene, open_at_s: dict[str, float]) -> Scene:
     return replace(scene, drive=scene.drive.changed({"open_at_s": open_at_s}))
 
 
+def with_blocked_pulses(random: Generator, scene: Scene, at_s: float) -> Scene:
+    """The drive, or one of its two inverters, is switched off while it runs. The current dies through the diodes."""
+    choices = [SWITCHES[:6], SWITCHES[6:], SWITCHES] if scene.drive.machine.phases == 6 else [SWITCHES[:6]]
+    return replace(scene, blocked_at_s=dict.fromkeys(choices[random.integers(len(choices))], at_s))
+
+
 def random_scene(random: Generator) -> Scene:
     """One draw from the mixture that the locator is trained on."""
     kind = random.choice(list(MIXTURE), p=list(MIXTURE.values()))
-    phases = 6 if kind == "healed" or random.random() < 0.42 else 3
+    phases = 6 if kind == "healed" or random.random() < (0.6 if kind == "blocked" else 0.36) else 3
     samples_per_cycle = log_uniform(random, 15, 260)
     if "manoeuvre" in kind:
         cycles = 70 if kind == "manoeuvre" else 30
@@ -104,6 +120,8 @@ def random_scene(random: Generator) -> Scene:
     scene = replace(scene, drive=scene.drive.changed(changes))
     if kind == "healed" and scene.drive.control.mode != "open-loop":
         return _healed(random, scene)
+    if kind == "blocked":
+        return with_blocked_pulses(random, scene, random.uniform(3, 7) * scene.period_s)
     return with_faults(scene, _random_faults(random, scene, fault_s)) if "fault" in kind else scene
 
 
