@@ -14,11 +14,12 @@ from shaftline.switches import opposite, return_path, with_paper_name
 
 # Log-odds, set on simulated drives that neither training nor the benchmark uses. They go by the number of switches
 # already named: the network is trained to be wary of a first, and a third is rare.
-CERTAIN = (4.5, 3.6, 5.0)  # one look names the switch
-CERTAIN_IN_MANOEUVRE = 7.0  # or at light current, where sound currents take many more shapes
+CERTAIN = (4.8, 3.3, 5.0)  # one look names the switch
+CERTAIN_IN_MANOEUVRE = 7.5  # or at light current, where sound currents take many more shapes
 LIKELY = (2.0, 1.5, 3.0)  # a mean over LASTING_CYCLES names it
 IN_SERIES_ALLOWANCE = 1.2  # a pair is named, so the evidence need not say which of the two
-ALARMING = 1.5  # if the switch does not conduct afterwards, the drive is not called healthy
+CONFIRMING = 1.5  # of a named switch, after CONFIRMING_CYCLES
+ALARMING = 0.5  # if the switch does not conduct afterwards, the drive is not called healthy
 SUSPECT = -1.0  # if it lasts, the drive is not called healthy
 SOUND = -3.0
 LASTING_CYCLES = 1.5
@@ -172,12 +173,12 @@ class SetJudge:
             highest = max(self.log_odds[switch] for switch in switches)
             if (
                 not charge.confirmed
-                and highest > ALARMING
+                and highest > CONFIRMING
                 and look.time_s > charge.named_s + CONFIRMING_CYCLES * look.period_s
             ):
                 charge.confirmed, charge.sound = True, Lasting(rise=5, fall=0)
             # A stalling motor drives current through the diode for a while, but only a sound switch keeps it up.
-            recently_s = look.time_s - (1.5 if look.cycle else 0.1) * look.period_s
+            recently_s = look.time_s - (1.5 if look.cycle else 0.5) * look.period_s
             conducts = min(self.conducted_s[s] for s in switches) > max(charge.named_s, recently_s)
             telling = bool(look.cycle) or not charge.confirmed
             began_s = charge.sound.update(conducts and highest < SOUND and telling, look)
