@@ -1,10 +1,14 @@
 import pytest
 
 from shaftline.advice import NEUTRALS, STRATEGIES
+from shaftline.channels import phase_currents
+from shaftline.diagnosis.locator import SwitchLocator
 from shaftline.errors import InputError
 from shaftline.healing.loop import heal
 from shaftline.healing.stages import stages
-from shaftline.simulation.drive import preset
+from shaftline.recording import Block
+from shaftline.recovery import recover
+from shaftline.simulation.drive import preset, simulate_drive
 from shaftline.switches import SWITCHES
 
 FAULT_S, PERIOD_S = 0.1, 1 / 35.36
@@ -44,6 +48,21 @@ def test_a_second_fault_is_named_or_narrowed_to_a_pair_within_two_cycles(strateg
         assert second in change.open_switches
         assert len(change.open_switches) == 2 + len(run.diagnosis.one_of)
         assert second_s < change.at_s < second_s + 2 * PERIOD_S
+
+
+def test_a_switch_in_a_set_that_is_off_stays_open_when_the_set_is_needed_again():
+    sound = simulate_drive(at_half_torque({}), duration_s=0.4)
+    faulty = simulate_drive(at_half_torque({"A+": FAULT_S}), duration_s=0.4)
+    locator, strategies = (
+        SwitchLocator(phase_currents(sound).header),
+        {found.name: found for found in recover(["A+"]).strategies},
+    )
+    named_at = next(block for block in faulty.blocks(1) if locator.feed(block)).start_s
+    locator.expect(strategies["set-off"])
+    locator.expect(strategies["half-leg"])
+    still_off = sound.samples[:, round(named_at * sound.rate_hz) + 1 :] * [[0], [0], [0], [1], [1], [1]]
+    locator.feed(Block(still_off, named_at + 1 / sound.rate_hz))
+    assert "A+" in locator.diagnosis().blamed
 
 
 def test_with_a_leg_out_the_other_two_share_the_blame():

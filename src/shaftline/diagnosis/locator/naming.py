@@ -39,6 +39,9 @@ class _Charge:
     confirmed: bool = False
     sound: Lasting = field(default_factory=lambda: Lasting(rise=1, fall=0))
 
+    def confirm(self) -> None:
+        self.confirmed, self.sound = True, Lasting(rise=5, fall=0)
+
 
 class SetJudge:
     """Knows which of a set's six switches have been exercised, which are open, and which nothing can be said of."""
@@ -48,6 +51,7 @@ class SetJudge:
         self.switches = tuple(phase + side for phase in phases for side in "+-")
         self.open = open_switches
         self.idle: set[str] = set()
+        self._healed = False  # the controller has changed strategy, so sound currents are uneven too
         self.joined = False  # current has been seen to flow between the neutrals
         self.conducted_s = dict.fromkeys(self.switches, -math.inf)  # when each was last seen to
         self._alarming_s: dict[str, float] = {}  # when each last looked open
@@ -60,7 +64,9 @@ class SetJudge:
     def expect_idle(self, switches: set[str], *, time_s: float, period_s: float) -> None:
         woken = self.idle - switches
         self._awake_s |= dict.fromkeys(woken, time_s + WAKING_CYCLES * period_s)
-        self.idle = switches & {*self.switches}
+        self.idle, self._healed = switches & {*self.switches}, True
+        for charge in self._charges.values():  # the controller now avoids these, so no later cycle can bear them out
+            charge.confirm()
 
     @property
     def out_of_use(self) -> bool:
@@ -116,7 +122,8 @@ class SetJudge:
 
     def _thresholds(self, look: Look) -> tuple[float, float]:
         named = min(len(self.open), 2)
-        return CERTAIN[named] if named or (look.settled and not look.light) else CERTAIN_IN_MANOEUVRE, LIKELY[named]
+        certain = CERTAIN[named] if named or (look.settled and not look.light) else CERTAIN_IN_MANOEUVRE
+        return max(certain, CERTAIN[0]) if self._healed else certain, LIKELY[named]
 
     def _proved(self, switch: str, look: Look, age_cycles: float) -> bool:
         certain, likely = self._thresholds(look)
@@ -176,7 +183,7 @@ class SetJudge:
                 and highest > CONFIRMING
                 and look.time_s > charge.named_s + CONFIRMING_CYCLES * look.period_s
             ):
-                charge.confirmed, charge.sound = True, Lasting(rise=5, fall=0)
+                charge.confirm()
             # A stalling motor drives current through the diode for a while, but only a sound switch keeps it up.
             recently_s = look.time_s - (1.5 if look.cycle else 0.5) * look.period_s
             conducts = min(self.conducted_s[s] for s in switches) > max(charge.named_s, recently_s)
