@@ -1,6 +1,6 @@
 """The switch locator's accuracy, delay and false alarms, beside the normalised-current rule.
 
-python benchmarks/locator.py [--seed N] [--only accuracy|delay|hard|alarms|measured]
+python benchmarks/locator.py [--seed N] [--only accuracy|delay|hard|old|alarms|measured]
 
 Training draws its drives from seed 0 and the thresholds were set on seeds 1 to 4. The default draws others.
 """
@@ -98,6 +98,33 @@ def faults(title, phases, choices, count, jobs, **conditions):
     print(
         f"  ours: {sum(s['called_healthy'] for s in ours)} called healthy, median onset error {onset_error:.3f} cycle"
     )
+
+
+def old_fault_case(case, *, seed):
+    """The capture is the last ten of sixteen cycles, and the switches opened in the second."""
+    index, phases, fault = case
+    random = np.random.default_rng([seed, 2, phases, index])
+    load = {"torque_pu": random.uniform(0.2, 1), "samples_per_cycle": log_uniform(random, 16, 200)}
+    scene = cruising_scene(random, phases=phases, cycles=16, **load)
+    scene, rate_hz = with_faults(scene, dict.fromkeys(fault, scene.period_s)), scene.drive.sensors.rate_hz
+    clean = scene.currents()[:, round(6 * scene.period_s * rate_hz) :]
+    currents = noisy(random, clean, clean.std(), 20)
+    diagnosis = shaftline.diagnose(recording_of(currents, rate_hz))
+    ours, rule = set(diagnosis.blamed), set(normalised_current_rule(currents, rate_hz, scene.period_s))
+    return ours == set(fault), bool(ours - set(fault)), diagnosis.status == "healthy", rule == set(fault)
+
+
+def old_faults(phases, seed, jobs, count=312):
+    cases = [
+        (index, phases, fault) for index, fault in enumerate(islice(cycle(single_and_double_faults(phases)), count))
+    ]
+    results = parallel_map(partial(old_fault_case, seed=seed), cases, description="Old faults", jobs=jobs)
+    exact, wrong, healthy, rule = np.sum(list(results), axis=0)
+    print(f"Faults older than the capture, {phases} phases, {count} simulated drives")
+    print(
+        f"  shaftline  exact {exact / count:.2%}, a sound switch blamed {wrong / count:.2%}, {healthy} called healthy"
+    )
+    print(f"  rule       exact {rule / count:.2%}")
 
 
 def manoeuvre_case(index, *, seed):
@@ -204,6 +231,8 @@ def main(seed: int = 5, only: str | None = None, jobs: int | None = None):
             faults("Heavy ripple", phases, every, 312, jobs, torque_pu=(0.2, 1), heavy_ripple=True, **wide)
             faults("Flux observer", phases, every, 312, jobs, torque_pu=(0.2, 1), observer=True, **wide)
             faults("Braking", phases, every, 312, jobs, torque_pu=(-1, -0.2), **wide)
+        if only in (None, "old"):
+            old_faults(phases, seed, jobs)
     if only in (None, "alarms"):
         false_alarms(seed, jobs)
         blocked_pulses(seed, jobs)

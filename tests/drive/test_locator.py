@@ -83,6 +83,13 @@ def test_a_fault_older_than_the_capture_dates_from_its_start():
     assert (found.switch, found.onset_s) == ("C+", pytest.approx(5.0, abs=PERIOD_S))
 
 
+@pytest.mark.parametrize("leg", "ABCXYZ")
+def test_an_old_open_leg_is_named_though_it_leaves_little_of_the_fundamental(leg):
+    loaded = {"control": {"mode": "torque", "command_pu": 0.7}, "load": {"held_speed_pu": 0.84}}
+    currents = simulated([leg + "+", leg + "-"], phases=6, duration_s=0.6, **loaded)[:, 3000:]
+    assert named(diagnose(currents)) == {leg + "+", leg + "-"}
+
+
 def test_a_switch_that_conducts_again_is_intermittent():
     diagnosis = diagnose(np.hstack([simulated(["A-"]), simulated()]))
     assert [(found.condition, found.status) for found in diagnosis.findings] == [("A-", "fault"), ("A-", "healthy")]

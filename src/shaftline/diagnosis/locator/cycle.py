@@ -19,9 +19,11 @@ GRID = 1.04  # between candidate periods
 NEARBY = GRID ** np.arange(-12.0, 13.0)
 
 STEADY_MISMATCH = 0.04
+CLOSE_MISMATCH = 0.1  # what the grid alone can leave of a steady cycle with strong harmonics
 LOOSE_MISMATCH = 0.3
 EVEN_TURN = 0.93  # an open switch leaves about 0.82, six-step commutation 0.955
 LEAST_FUNDAMENTAL = 0.35  # of the alternating power; keeps out multiples of the period
+LEAST_FUNDAMENTAL_IF_CLOSE = 0.12  # with a whole leg open, most of the power can be in the third harmonic
 LEAST_ALTERNATING = 0.1  # of all power; keeps out ripple on a direct current
 LEAST_KEPT = 0.35  # of the amplitude at shorter periods; keeps out aliases of a faster cycle
 RIPPLE_HZ = 1000  # faster than this, a pattern that does not turn is taken for PWM ripple
@@ -71,13 +73,16 @@ def _best_cycle(history: History, end: float, periods: Floats, floor: float, rip
     alternating = power - _power(parts[:, :1])
     amplitude = np.sqrt(2 * power / phases)
 
-    plausible = (_power(parts[:, 1:]) > LEAST_FUNDAMENTAL * alternating) & (alternating > LEAST_ALTERNATING * power)
-    plausible &= amplitude > LEAST_KEPT * np.maximum.accumulate(amplitude)
-    if not plausible.any():
+    fundamental = _power(parts[:, 1:])
+    possible = (fundamental > LEAST_FUNDAMENTAL_IF_CLOSE * alternating) & (alternating > LEAST_ALTERNATING * power)
+    possible &= amplitude > LEAST_KEPT * np.maximum.accumulate(amplitude)
+    if not possible.any():
         return None
+    plausible = possible & (fundamental > LEAST_FUNDAMENTAL * alternating)
     mismatch = _power(now - before) / (2 * POINTS * np.maximum(alternating, 1e-200))
-    candidates = plausible & (amplitude > floor) & (periods > ripple_period)
-    best = _lowest(mismatch, candidates, LOOSE_MISMATCH)
+    allowed = (amplitude > floor) & (periods > ripple_period)
+    best = _lowest(mismatch, plausible & allowed, LOOSE_MISMATCH)
+    best = best or _lowest(mismatch, possible & allowed, CLOSE_MISMATCH)
     if best is None or mismatch[best] > STEADY_MISMATCH:
         vectors = now @ _TO_VECTORS[:phases, : phases // 3]
         unevenness = 1 - np.abs(_BOTH_WAYS @ (vectors / np.maximum(np.abs(vectors), 1e-300))).max(axis=(1, 2))
