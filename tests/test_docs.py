@@ -22,6 +22,8 @@ def test_examples_run(shaftline_command, tmp_path, page):
     """Examples that need hardware or minutes, or that never end, are indented and not fenced."""
     if page.stem == "papers":
         pytest.importorskip("torch")
+    for name, text in re.findall(r"[Ss]ave this as `(\S+)`:\n\n```\w+\n(.*?)```", page.read_text(), re.DOTALL):
+        (tmp_path / name).write_text(text)
     ran = 0
     for language, code in examples(page, "sh|python"):
         if language == "python":
