@@ -45,11 +45,19 @@ def recording_of(currents, rate_hz, *, two_probes=False):
     return shaftline.Recording(currents[probes], rate_hz=rate_hz, channels=[PHASES[probe] for probe in probes])
 
 
+def random_load(random, torque_pu, samples_per_cycle):
+    return {"torque_pu": random.uniform(*torque_pu), "samples_per_cycle": log_uniform(random, *samples_per_cycle)}
+
+
+def fault_cases(phases, choices, count):
+    return [(index, phases, fault) for index, fault in enumerate(islice(cycle(choices), count))]
+
+
 def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db, observer=False, heavy_ripple=False):
     """A steady drive whose switches open after four to five of its twelve cycles. Half have two probes a set."""
     index, phases, fault = case
     random = np.random.default_rng([seed, phases, index])
-    load = {"torque_pu": random.uniform(*torque_pu), "samples_per_cycle": log_uniform(random, *samples_per_cycle)}
+    load = random_load(random, torque_pu, samples_per_cycle)
     scenes = (cruising_scene(random, phases=phases, cycles=12, **load) for _ in range(1000))
     scene = next(scene for scene in scenes if (ripple_pu(scene.drive) > MOST_RIPPLE_PU) == heavy_ripple)
     if observer:
@@ -81,7 +89,7 @@ def fault_case(case, *, seed, torque_pu, samples_per_cycle, snr_db, observer=Fal
 
 
 def faults(title, phases, choices, count, jobs, **conditions):
-    cases = [(index, phases, fault) for index, fault in enumerate(islice(cycle(choices), count))]
+    cases = fault_cases(phases, choices, count)
     results = list(parallel_map(partial(fault_case, **conditions), cases, description=title, jobs=jobs))
     print(f"{title}, {phases} phases, {count} simulated drives")
     for name in ("shaftline", "rule"):
@@ -104,7 +112,7 @@ def old_fault_case(case, *, seed):
     """The capture is the last ten of sixteen cycles, and the switches opened in the second."""
     index, phases, fault = case
     random = np.random.default_rng([seed, 2, phases, index])
-    load = {"torque_pu": random.uniform(0.2, 1), "samples_per_cycle": log_uniform(random, 16, 200)}
+    load = random_load(random, (0.2, 1), (16, 200))
     scene = cruising_scene(random, phases=phases, cycles=16, **load)
     scene, rate_hz = with_faults(scene, dict.fromkeys(fault, scene.period_s)), scene.drive.sensors.rate_hz
     clean = scene.currents()[:, round(6 * scene.period_s * rate_hz) :]
@@ -115,9 +123,7 @@ def old_fault_case(case, *, seed):
 
 
 def old_faults(phases, seed, jobs, count=312):
-    cases = [
-        (index, phases, fault) for index, fault in enumerate(islice(cycle(single_and_double_faults(phases)), count))
-    ]
+    cases = fault_cases(phases, single_and_double_faults(phases), count)
     results = parallel_map(partial(old_fault_case, seed=seed), cases, description="Old faults", jobs=jobs)
     exact, wrong, healthy, rule = np.sum(list(results), axis=0)
     print(f"Faults older than the capture, {phases} phases, {count} simulated drives")
@@ -173,7 +179,7 @@ def false_alarms(seed, jobs, count=600):
 
 def blocked_case(index, *, seed):
     random = np.random.default_rng([seed, 1, index])
-    load = {"torque_pu": random.uniform(0.2, 1), "samples_per_cycle": log_uniform(random, 16, 200)}
+    load = random_load(random, (0.2, 1), (16, 200))
     scene = cruising_scene(random, phases=random.choice([3, 6]).item(), cycles=12, **load)
     off_s, rate_hz = random.uniform(6, 7) * scene.period_s, scene.drive.sensors.rate_hz
     clean = with_blocked_pulses(random, scene, off_s).currents()

@@ -53,10 +53,8 @@ def test_a_second_fault_is_named_or_narrowed_to_a_pair_within_two_cycles(strateg
 def test_a_switch_in_a_set_that_is_off_stays_open_when_the_set_is_needed_again():
     sound = simulate_drive(at_half_torque({}), duration_s=0.4)
     faulty = simulate_drive(at_half_torque({"A+": FAULT_S}), duration_s=0.4)
-    locator, strategies = (
-        SwitchLocator(phase_currents(sound).header),
-        {found.name: found for found in recover(["A+"]).strategies},
-    )
+    locator = SwitchLocator(phase_currents(sound).header)
+    strategies = {found.name: found for found in recover(["A+"]).strategies}
     named_at = next(block for block in faulty.blocks(1) if locator.feed(block)).start_s
     locator.expect(strategies["set-off"])
     locator.expect(strategies["half-leg"])

@@ -43,9 +43,10 @@ def windows(currents: Floats) -> tuple[NDArray[np.float32], list[list[int]]]:
     batch, meanings = np.zeros((len(currents), WINDOW_CHANNELS, WINDOW_POINTS), np.float32), []
     for window, own, stray, gain in zip(batch, currents, stray_current(currents), gains, strict=True):
         order, inverted = _view(own)
-        viewed = own.take(order, axis=0) * (-gain if inverted else gain)
+        signed_gain = -gain if inverted else gain
+        viewed = own.take(order, axis=0) * signed_gain
         window[:3], window[3:6] = viewed[:, -WINDOW_POINTS:], viewed[:, :-POINTS_PER_CYCLE]
-        window[6] = stray[-WINDOW_POINTS:] * (-gain if inverted else gain)
+        window[6] = stray[-WINDOW_POINTS:] * signed_gain
         meanings.append([2 * phase + (side ^ inverted) for phase in order for side in (0, 1)])
     if len(batch) == 2:  # a manoeuvre changes both sets alike
         batch[::-1, 7] = amplitude(batch[:, :3], 1)
